@@ -1,0 +1,102 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"time"
+
+	"go.uber.org/zap"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/outrigger-autoscaler/outrigger/providers"
+)
+
+const (
+	// A holder stops writing after 10 s. The other 10 allow for clocks that disagree.
+	leaseDuration  = 20 * time.Second
+	leaseRetry     = 50 * time.Millisecond
+	releaseTimeout = 3 * time.Second
+
+	groupAnnotation = "outrigger/group"
+	noteAnnotation  = "outrigger/last-write-v1"
+)
+
+// LeaseClient is the part of the Lease client that is used.
+type LeaseClient interface {
+	Get(ctx context.Context, name string, options metav1.GetOptions) (*coordinationv1.Lease, error)
+	Create(ctx context.Context, lease *coordinationv1.Lease, options metav1.CreateOptions) (*coordinationv1.Lease, error)
+	Update(ctx context.Context, lease *coordinationv1.Lease, options metav1.UpdateOptions) (*coordinationv1.Lease, error)
+}
+
+// Leases keeps instances from writing to one group at once. A Lease is held
+// only for the write, so whichever instance is called can take it.
+type Leases struct {
+	client LeaseClient
+	holder string
+	log    *zap.Logger
+}
+
+// NewLeases makes a holder with an identity of its own.
+func NewLeases(client LeaseClient, log *zap.Logger) *Leases {
+	host, _ := os.Hostname() // only a hint for whoever reads the Lease
+	return &Leases{client: client, holder: host + "_" + rand.Text()[:8], log: log}
+}
+
+// Lock takes the group's Lease. It returns the note that the last holder passed to unlock.
+func (l *Leases) Lock(ctx context.Context, group string) (note string, unlock func(note string), err error) {
+	name := fmt.Sprintf("outrigger-%.10x", sha256.Sum256([]byte(group)))
+	var lease *coordinationv1.Lease
+	err = wait.PollUntilContextCancel(ctx, leaseRetry, true, func(ctx context.Context) (taken bool, err error) {
+		lease, err = l.take(ctx, name, group)
+		if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+			return false, nil
+		}
+		return lease != nil, err
+	})
+	if err != nil {
+		kind := providers.ErrUnavailable
+		if apierrors.IsForbidden(err) {
+			kind = providers.ErrDenied
+		}
+		return "", nil, providers.Errorf(kind, "taking Lease %s, which keeps other instances from writing: %v", name, err)
+	}
+	return lease.Annotations[noteAnnotation], func(note string) { l.release(context.WithoutCancel(ctx), lease, note) }, nil
+}
+
+// take returns nil while another instance holds the Lease.
+func (l *Leases) take(ctx context.Context, name, group string) (*coordinationv1.Lease, error) {
+	spec := coordinationv1.LeaseSpec{
+		HolderIdentity:       &l.holder,
+		LeaseDurationSeconds: new(int32(leaseDuration / time.Second)),
+		RenewTime:            new(metav1.NowMicro()),
+	}
+	lease, err := l.client.Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		meta := metav1.ObjectMeta{Name: name, Annotations: map[string]string{groupAnnotation: group}}
+		return l.client.Create(ctx, &coordinationv1.Lease{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{})
+	}
+	if err != nil {
+		return nil, err
+	}
+	if held := lease.Spec; held.HolderIdentity != nil && *held.HolderIdentity != l.holder && held.RenewTime != nil && time.Since(held.RenewTime.Time) < leaseDuration {
+		return nil, nil
+	}
+	lease.Spec = spec
+	return l.client.Update(ctx, lease, metav1.UpdateOptions{})
+}
+
+func (l *Leases) release(ctx context.Context, lease *coordinationv1.Lease, note string) {
+	ctx, cancel := context.WithTimeout(ctx, releaseTimeout)
+	defer cancel()
+	lease.Spec.HolderIdentity = nil
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, noteAnnotation, note)
+	if _, err := l.client.Update(ctx, lease, metav1.UpdateOptions{}); err != nil {
+		l.log.Warn("cannot release a Lease; other instances wait until it expires", zap.String("lease", lease.Name), zap.Error(err))
+	}
+}

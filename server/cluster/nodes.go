@@ -1,0 +1,90 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"go.uber.org/zap"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/outrigger-autoscaler/outrigger/server/identity"
+)
+
+const syncTimeout = 2 * time.Minute
+
+// NodeSource is the part of the Node client that is used.
+type NodeSource interface {
+	List(ctx context.Context, options metav1.ListOptions) (*corev1.NodeList, error)
+	Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error)
+}
+
+// WatchNodes feeds nodes from the cluster until ctx ends. It returns once all
+// have been seen: before that, every machine would look unregistered.
+func WatchNodes(ctx context.Context, source NodeSource, nodes *identity.Nodes, log *zap.Logger) error {
+	informer := cache.NewSharedInformer(cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return source.List(ctx, options)
+		},
+		WatchFuncWithContext: source.Watch,
+	}, source), &corev1.Node{}, 0)
+	registration, handlerErr := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(object any) { nodes.Update(nil, asNode(object)) },
+		DeleteFunc: func(object any) { nodes.Update(asNode(object), nil) },
+		UpdateFunc: func(old, updated any) {
+			before, after := asNode(old), asNode(updated)
+			if before.UID != after.UID || before.Spec.ProviderID != after.Spec.ProviderID || !equality.Semantic.DeepEqual(before.Status, after.Status) {
+				nodes.Update(before, after)
+			}
+		},
+	})
+	if err := errors.Join(handlerErr,
+		informer.SetTransform(func(object any) (any, error) { return trimmed(asNode(object)), nil }),
+		informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) {
+			if ctx.Err() == nil && !errors.Is(err, io.EOF) && !apierrors.IsResourceExpired(err) && !apierrors.IsGone(err) {
+				nodes.WatchFailed()
+				log.Warn("cannot watch Nodes", zap.Error(err))
+			}
+		}),
+	); err != nil {
+		return err
+	}
+	go informer.RunWithContext(ctx)
+
+	syncing, cancel := context.WithTimeout(ctx, syncTimeout)
+	defer cancel()
+	if !cache.WaitFor(syncing, "", registration.HasSyncedChecker()) && ctx.Err() == nil {
+		return errors.New("the cluster's Nodes could not be listed within " + syncTimeout.String())
+	}
+	return nil
+}
+
+func asNode(object any) *corev1.Node {
+	if tombstone, missed := object.(cache.DeletedFinalStateUnknown); missed {
+		object = tombstone.Obj
+	}
+	node, _ := object.(*corev1.Node)
+	return node
+}
+
+// trimmed keeps what is used. Images and managed fields are most of a Node, and heartbeats most of its changes.
+func trimmed(node *corev1.Node) *corev1.Node {
+	kept := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion, CreationTimestamp: node.CreationTimestamp},
+		Spec:       corev1.NodeSpec{ProviderID: node.Spec.ProviderID},
+		Status:     corev1.NodeStatus{Capacity: node.Status.Capacity, Allocatable: node.Status.Allocatable},
+	}
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			kept.Status.Conditions = []corev1.NodeCondition{{Type: condition.Type, Status: condition.Status}}
+		}
+	}
+	return kept
+}

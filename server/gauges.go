@@ -1,0 +1,56 @@
+package server
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/outrigger-autoscaler/outrigger/server/groups"
+)
+
+var backendUp = prometheus.NewDesc("outrigger_backend_up", "1 if the back end's last poll succeeded.", []string{"backend"}, nil)
+
+var groupGauges = []struct {
+	desc  *prometheus.Desc
+	value func(*groups.View) float64
+}{
+	{groupDesc("target_size", "Machines that the group has or is getting."), func(v *groups.View) float64 { return float64(v.Target) }},
+	{groupDesc("min_size", "The minimum offered to the autoscaler."), func(v *groups.View) float64 { return float64(v.NodeGroup.GetMinSize()) }},
+	{groupDesc("max_size", "The maximum offered to the autoscaler."), func(v *groups.View) float64 { return float64(v.NodeGroup.GetMaxSize()) }},
+	{groupDesc("state_age_seconds", "Time since the group was last read."), func(v *groups.View) float64 { return time.Since(v.ReadAt).Seconds() }},
+	{groupDesc("stale", "1 if the latest read failed and the last good state is served."), func(v *groups.View) float64 { return oneIf(v.Stale) }},
+	{groupDesc("frozen", "1 if the group refuses all writes."), func(v *groups.View) float64 { return oneIf(v.Frozen != "") }},
+}
+
+func groupDesc(name, help string) *prometheus.Desc {
+	return prometheus.NewDesc("outrigger_group_"+name, help, []string{"backend", "group"}, nil)
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// snapshotCollector reads gauges off the snapshot, so a group that is gone leaves no series behind.
+type snapshotCollector struct{ manager *groups.Manager }
+
+func (snapshotCollector) Describe(descs chan<- *prometheus.Desc) {
+	descs <- backendUp
+	for _, gauge := range groupGauges {
+		descs <- gauge.desc
+	}
+}
+
+func (c snapshotCollector) Collect(samples chan<- prometheus.Metric) {
+	snapshot := c.manager.Snapshot()
+	for _, backend := range snapshot.Backends {
+		samples <- prometheus.MustNewConstMetric(backendUp, prometheus.GaugeValue, oneIf(backend.Failure == nil && !backend.ListedAt.IsZero()), backend.Name)
+	}
+	for _, view := range snapshot.Views {
+		for _, gauge := range groupGauges {
+			samples <- prometheus.MustNewConstMetric(gauge.desc, prometheus.GaugeValue, gauge.value(view), view.Backend, view.NodeGroup.GetId())
+		}
+	}
+}

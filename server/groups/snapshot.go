@@ -1,0 +1,92 @@
+package groups
+
+import (
+	"time"
+
+	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
+	"github.com/outrigger-autoscaler/outrigger/providers"
+	"github.com/outrigger-autoscaler/outrigger/server/identity"
+)
+
+// The stock autoscaler puts this on the nodes that it makes up for instances with no Node.
+const madeUpAnnotation = "k8s.io/cluster-autoscaler/fake-node-reason"
+
+func madeUp(node *pb.ExternalGrpcNode) bool {
+	_, has := node.GetAnnotations()[madeUpAnnotation]
+	return has
+}
+
+// Snapshot is the state of every group at one moment. It never changes.
+type Snapshot struct {
+	// Err is set until there is a state to serve.
+	Err        error
+	Backends   []BackendView
+	Views      []*View // by id
+	NodeGroups *pb.NodeGroupsResponse
+
+	byID   map[string]*View
+	owners map[string][]owner // by identity.ID.Name
+	// partial is set while some back end has never been listed.
+	partial error
+	nodes   *identity.Nodes
+}
+
+// BackendView is a back end's health.
+type BackendView struct {
+	Name     string
+	ListedAt time.Time
+	Failure  *Problem
+	// Ignored gives the reason for each group that is not offered.
+	Ignored map[string]string
+}
+
+type owner struct {
+	machine identity.ID
+	group   string
+}
+
+// Group finds a group by its id.
+func (s *Snapshot) Group(id string) (*View, error) {
+	switch view := s.byID[id]; {
+	case id == "":
+		return nil, providers.Errorf(providers.ErrInvalid, "id: a group's id is required")
+	case s.Err != nil:
+		return nil, s.Err
+	case view != nil:
+		return view, nil
+	case s.partial != nil:
+		return nil, s.partial
+	}
+	return nil, providers.Errorf(providers.ErrNotFound, "there is no group %.300q", id)
+}
+
+// Owner finds the group of a machine or a slot. It is nil if there is none, or more than one.
+func (s *Snapshot) Owner(providerID string) *View {
+	if group, isSlot := slotGroup(providerID); isSlot {
+		return s.byID[group]
+	}
+	id := identity.Parse(providerID)
+	var found *View
+	for _, candidate := range s.owners[id.Name] {
+		if candidate.machine.Same(id) {
+			if found != nil {
+				return nil
+			}
+			found = s.byID[candidate.group]
+		}
+	}
+	return found
+}
+
+// Lookup is Owner for the autoscaler's question about a node, which also shows that the Node exists.
+func (s *Snapshot) Lookup(node *pb.ExternalGrpcNode) *View {
+	providerID := node.GetProviderID()
+	view := s.Owner(providerID)
+	if _, isSlot := slotGroup(providerID); view != nil && !isSlot && !madeUp(node) {
+		s.nodes.Saw(identity.Parse(providerID), providerID, node.GetName())
+	}
+	return view
+}
+
+// Node returns the member's Node, or nil.
+func (s *Snapshot) Node(member *Member) *identity.Node { return s.nodes.Of(member.ID) }

@@ -1,0 +1,100 @@
+package server
+
+import (
+	"context"
+	"errors"
+
+	grpcprom "github.com/grpc-ecosystem/go-grpc-middleware/providers/prometheus"
+	middleware "github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/logging"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/selector"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
+	"github.com/outrigger-autoscaler/outrigger/providers"
+)
+
+// errorCodes is the one place where errors become gRPC codes. The first match wins.
+var errorCodes = []struct {
+	kind error
+	code codes.Code
+}{
+	{providers.ErrInvalid, codes.InvalidArgument},
+	{providers.ErrNotFound, codes.NotFound},
+	{providers.ErrRefused, codes.FailedPrecondition},
+	{providers.ErrConflict, codes.Aborted},
+	{providers.ErrDenied, codes.PermissionDenied},
+	{providers.ErrUnavailable, codes.Unavailable},
+	{providers.ErrUnsupported, codes.Unimplemented},
+	{context.DeadlineExceeded, codes.DeadlineExceeded},
+	{context.Canceled, codes.Canceled},
+}
+
+func translateErrors(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+	reply, err := handler(ctx, request)
+	if err != nil {
+		for _, row := range errorCodes {
+			if errors.Is(err, row.kind) {
+				return nil, status.Error(row.code, err.Error())
+			}
+		}
+	}
+	return reply, err
+}
+
+func interceptors(log *zap.Logger, calls *grpcprom.ServerMetrics) []grpc.UnaryServerInterceptor {
+	logEverything := log.Core().Enabled(zapcore.DebugLevel)
+	return []grpc.UnaryServerInterceptor{
+		calls.UnaryServerInterceptor(),
+		selector.UnaryServerInterceptor(
+			logging.UnaryServerInterceptor(callLogger(log),
+				logging.WithLogOnEvents(logging.FinishCall),
+				logging.WithFieldsFromContextAndCallMeta(func(_ context.Context, call middleware.CallMeta) logging.Fields { return writeFields(call) }),
+				logging.WithDisableLoggingFields(logging.SystemTag[0], logging.ComponentFieldKey, logging.MethodTypeFieldKey, logging.ServiceFieldKey),
+			),
+			selector.MatchFunc(func(_ context.Context, call middleware.CallMeta) bool { return logEverything || writeFields(call) != nil }),
+		),
+		recovery.UnaryServerInterceptor(recovery.WithRecoveryHandler(func(cause any) error {
+			log.Error("panic in a call", zap.Any("cause", cause), zap.Stack("stack"))
+			return status.Error(codes.Internal, "internal error")
+		})),
+		translateErrors,
+	}
+}
+
+// writeFields describes a write. It is nil for a read, which comes too often to log by default.
+func writeFields(call middleware.CallMeta) logging.Fields {
+	switch request := call.ReqOrNil.(type) {
+	case *pb.NodeGroupIncreaseSizeRequest:
+		return logging.Fields{"group", request.GetId(), "delta", request.GetDelta()}
+	case *pb.NodeGroupDecreaseTargetSizeRequest:
+		return logging.Fields{"group", request.GetId(), "delta", request.GetDelta()}
+	case *pb.NodeGroupDeleteNodesRequest:
+		var nodes []string
+		for _, node := range request.GetNodes() {
+			nodes = append(nodes, node.GetProviderID())
+		}
+		return logging.Fields{"group", request.GetId(), "nodes", nodes}
+	}
+	return nil
+}
+
+func callLogger(log *zap.Logger) logging.Logger {
+	return logging.LoggerFunc(func(_ context.Context, level logging.Level, message string, pairs ...any) {
+		var fields []zap.Field
+		for pair := logging.Fields(pairs).Iterator(); pair.Next(); {
+			key, value := pair.At()
+			fields = append(fields, zap.Any(key, value))
+		}
+		if level >= logging.LevelWarn {
+			log.Warn(message, fields...)
+		} else {
+			log.Info(message, fields...)
+		}
+	})
+}

@@ -1,0 +1,119 @@
+// Package server serves back ends over the externalgrpc and outrigger.v1 protocols.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"runtime"
+	"time"
+
+	grpcprom "github.com/grpc-ecosystem/go-grpc-middleware/providers/prometheus"
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/health"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/reflection"
+
+	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
+	outriggerpb "github.com/outrigger-autoscaler/outrigger/proto/outrigger/v1"
+	"github.com/outrigger-autoscaler/outrigger/server/cluster"
+	"github.com/outrigger-autoscaler/outrigger/server/groups"
+	"github.com/outrigger-autoscaler/outrigger/server/identity"
+)
+
+// shutdownGrace lets calls under way finish. Health watches never do.
+const shutdownGrace = 5 * time.Second
+
+// Options say what is served, and where.
+type Options struct {
+	Backends []groups.Backend
+	Polling  groups.Polling
+	Cluster  cluster.Access
+	Listener net.Listener
+	// TLS is nil for plain text.
+	TLS *tls.Config
+	// MetricsListener is nil for no /metrics, /healthz and /readyz.
+	MetricsListener net.Listener
+	Log             *zap.Logger
+}
+
+// Run serves until ctx ends, and then lets the calls and writes under way finish.
+func Run(ctx context.Context, options Options) error {
+	// The groups and Nodes outlive ctx, for the sake of those calls.
+	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopBackground()
+	metrics := newMetrics()
+	managerOptions := groups.Options{Backends: metrics.instrument(options.Backends), Polling: options.Polling, Nodes: &identity.Nodes{}, Log: options.Log}
+	if options.Cluster.Leases != nil {
+		managerOptions.Locker = options.Cluster.Leases
+	}
+	if options.Cluster.Nodes != nil {
+		managerOptions.Nodes.Follow()
+	}
+	manager := groups.New(managerOptions)
+	metrics.registry.MustRegister(snapshotCollector{manager})
+	grpcServer, healthServer := newGRPCServer(options, manager, metrics.calls)
+	httpServer := &http.Server{Handler: metrics.handler(healthServer), ReadHeaderTimeout: 10 * time.Second}
+
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.Go(func() error {
+		if options.Cluster.Nodes != nil {
+			if err := cluster.WatchNodes(background, options.Cluster.Nodes, managerOptions.Nodes, options.Log); err != nil {
+				return err
+			}
+		}
+		return manager.Run(background)
+	})
+	tasks.Go(func() error { return unless(grpc.ErrServerStopped, grpcServer.Serve(options.Listener)) })
+	if options.MetricsListener != nil {
+		tasks.Go(func() error { return unless(http.ErrServerClosed, httpServer.Serve(options.MetricsListener)) })
+	}
+
+	select {
+	case <-manager.Ready():
+		healthServer.Resume()
+		<-ctx.Done()
+	case <-ctx.Done():
+	}
+	healthServer.Shutdown()
+	overdue := time.AfterFunc(shutdownGrace, grpcServer.Stop)
+	grpcServer.GracefulStop()
+	overdue.Stop()
+	stopBackground()
+	return errors.Join(httpServer.Close(), tasks.Wait())
+}
+
+func unless(expected, err error) error {
+	if errors.Is(err, expected) {
+		return nil
+	}
+	return err
+}
+
+func newGRPCServer(options Options, manager *groups.Manager, calls *grpcprom.ServerMetrics) (*grpc.Server, *health.Server) {
+	serverOptions := []grpc.ServerOption{
+		grpc.ChainUnaryInterceptor(interceptors(options.Log, calls)...),
+		grpc.WaitForHandlers(true),
+		// The stock client makes thousands of tiny calls in series; a new goroutine's stack growth is much of each.
+		grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
+	}
+	if options.TLS != nil {
+		serverOptions = append(serverOptions, grpc.Creds(credentials.NewTLS(options.TLS)))
+	}
+	server := grpc.NewServer(serverOptions...)
+	pb.RegisterCloudProviderServer(server, &cloudProvider{manager: manager, backends: options.Backends})
+	outriggerpb.RegisterProviderServiceServer(server, &providerService{manager: manager})
+
+	healthServer := health.NewServer()
+	for _, service := range []string{"", pb.CloudProvider_ServiceDesc.ServiceName, outriggerpb.ProviderService_ServiceDesc.ServiceName} {
+		healthServer.SetServingStatus(service, healthpb.HealthCheckResponse_NOT_SERVING)
+	}
+	healthpb.RegisterHealthServer(server, healthServer)
+	reflection.Register(server)
+	return server, healthServer
+}

@@ -1,0 +1,95 @@
+package server
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/outrigger-autoscaler/outrigger/proto/outrigger/v1"
+	"github.com/outrigger-autoscaler/outrigger/server/groups"
+	"github.com/outrigger-autoscaler/outrigger/server/template"
+)
+
+// providerService answers the outrigger.v1 calls.
+type providerService struct {
+	pb.UnimplementedProviderServiceServer
+	manager *groups.Manager
+}
+
+func (p *providerService) Status(_ context.Context, request *pb.StatusRequest) (*pb.StatusResponse, error) {
+	snapshot := p.manager.Snapshot()
+	views := snapshot.Views
+	if request.GetGroup() != "" {
+		view, err := snapshot.Group(request.GetGroup())
+		if err != nil {
+			return nil, err
+		}
+		views = []*groups.View{view}
+	}
+	reply := &pb.StatusResponse{}
+	for _, backend := range snapshot.Backends {
+		reply.Backends = append(reply.Backends, backendStatus(backend))
+	}
+	for _, view := range views {
+		reply.Groups = append(reply.Groups, groupStatus(snapshot, view))
+	}
+	return reply, nil
+}
+
+func backendStatus(view groups.BackendView) *pb.Backend {
+	backend := &pb.Backend{Name: view.Name, Error: problemStatus(view.Failure)}
+	if !view.ListedAt.IsZero() {
+		backend.ListedAt = timestamppb.New(view.ListedAt)
+	}
+	for _, name := range slices.Sorted(maps.Keys(view.Ignored)) {
+		backend.IgnoredGroups = append(backend.IgnoredGroups, &pb.IgnoredGroup{Name: name, Reason: view.Ignored[name]})
+	}
+	return backend
+}
+
+func groupStatus(snapshot *groups.Snapshot, view *groups.View) *pb.Group {
+	group := &pb.Group{
+		Id: view.NodeGroup.GetId(), Backend: view.Backend,
+		MinSize: view.NodeGroup.GetMinSize(), MaxSize: view.NodeGroup.GetMaxSize(), TargetSize: view.Target,
+		Template: templateStatus(view.Template), PricePerHour: (*float64)(view.Declared.PricePerHour),
+		ReadAt: timestamppb.New(view.ReadAt), Stale: view.Stale, FrozenReason: view.Frozen,
+		Warnings: view.Warnings, LastError: problemStatus(view.LastError),
+	}
+	for i := range view.Members {
+		member := &view.Members[i]
+		node := snapshot.Node(member)
+		instance := member.Instance(node)
+		machine := &pb.Machine{ProviderId: instance.GetId(), State: pb.MachineState(instance.GetStatus().GetInstanceState()), Placeholder: member.Placeholder}
+		if node.Present() {
+			machine.NodeName = node.Name
+		} else if failure := member.Failure; failure != nil {
+			machine.Failure = &pb.Failure{Code: failure.Code, Message: failure.Message, OutOfCapacity: failure.OutOfCapacity}
+		}
+		group.Machines = append(group.Machines, machine)
+	}
+	return group
+}
+
+func templateStatus(predicted template.Template) *pb.Template {
+	status := &pb.Template{Labels: predicted.Node.Labels}
+	for _, taint := range predicted.Node.Spec.Taints {
+		status.Taints = append(status.Taints, taint.ToString())
+	}
+	for _, name := range slices.Sorted(maps.Keys(predicted.Figures)) {
+		figure := predicted.Figures[name]
+		status.Figures = append(status.Figures, &pb.Figure{
+			Resource: string(name), Capacity: figure.Capacity.String(), Allocatable: figure.Allocatable.String(),
+			Source: figure.Source, Origin: figure.Origin,
+		})
+	}
+	return status
+}
+
+func problemStatus(problem *groups.Problem) *pb.Problem {
+	if problem == nil {
+		return nil
+	}
+	return &pb.Problem{Message: problem.Message, At: timestamppb.New(problem.At)}
+}
