@@ -1,0 +1,67 @@
+// Package yamlfile reads config files strictly, and as people really type them.
+//
+// The YAML library's own decoder is case-sensitive, reads 010 as eight, drops
+// list items that are empty, and names neither the field nor the line of a bad value.
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// MaxBytes is the size of the largest file that is read: that of a ConfigMap.
+const MaxBytes = 1 << 20
+
+// Read returns a file's content, or refuses one above MaxBytes without reading it all.
+func Read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	text, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	if err == nil && len(text) > MaxBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", path)
+	}
+	return text, err
+}
+
+// Load reads a file into the struct that target points to.
+func Load[T any](path string, target *T) error {
+	text, err := Read(path)
+	if err != nil {
+		return err
+	}
+	if err := Decode(text, target); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// Decode reads one YAML document by the yaml tags of target's fields. Each
+// struct that is given and has a Validate method is checked with it.
+func Decode[T any](text []byte, target *T) error {
+	var root *yaml.Node
+	for documents := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		switch err := documents.Decode(&document); {
+		case errors.Is(err, io.EOF) && root == nil:
+			return errors.New("the file is empty")
+		case errors.Is(err, io.EOF):
+			return new(decoder).value(root, reflect.ValueOf(target).Elem(), "")
+		case err != nil:
+			return err
+		case isNull(document.Content[0]):
+		case root != nil:
+			return fmt.Errorf("line %d: a second document begins; the file must hold only one", document.Line)
+		default:
+			root = document.Content[0]
+		}
+	}
+}

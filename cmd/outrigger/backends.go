@@ -1,0 +1,66 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/outrigger-autoscaler/outrigger/providers"
+	"github.com/outrigger-autoscaler/outrigger/providers/aws"
+	"github.com/outrigger-autoscaler/outrigger/server/groups"
+)
+
+// backendConfig is one entry of the config file's backends. It has exactly one kind's section.
+type backendConfig struct {
+	Name   string      `yaml:"name"`
+	Prefix string      `yaml:"prefix"`
+	AWS    *aws.Config `yaml:"aws"`
+}
+
+// kind is how one sort of back end is wired in.
+type kind struct {
+	name    string
+	given   bool
+	gpus    providers.GPUs
+	connect func(ctx context.Context, cluster string) (providers.Provider, error)
+}
+
+func (b *backendConfig) kinds() []kind {
+	return []kind{
+		{"aws", b.AWS != nil, aws.GPUs, func(ctx context.Context, cluster string) (providers.Provider, error) {
+			return aws.Connect(ctx, *b.AWS, cluster)
+		}},
+	}
+}
+
+func (b *backendConfig) given() []kind {
+	return slices.DeleteFunc(b.kinds(), func(k kind) bool { return !k.given })
+}
+
+func (b *backendConfig) Validate() error {
+	if len(b.given()) == 1 {
+		return nil
+	}
+	var names []string
+	for _, k := range b.kinds() {
+		names = append(names, k.name)
+	}
+	return fmt.Errorf("give exactly one of these sections, with its settings: %s", strings.Join(names, ", "))
+}
+
+func (b *backendConfig) name() string { return cmp.Or(b.Name, b.given()[0].name) }
+
+func connectBackends(ctx context.Context, settings *config) ([]groups.Backend, error) {
+	var backends []groups.Backend
+	for _, b := range settings.Backends {
+		k := b.given()[0]
+		provider, err := k.connect(ctx, settings.ClusterName)
+		if err != nil {
+			return nil, fmt.Errorf("back end %s: %w", b.name(), err)
+		}
+		backends = append(backends, groups.Backend{Name: b.name(), Prefix: b.Prefix, Provider: provider, GPUs: k.gpus})
+	}
+	return backends, nil
+}
