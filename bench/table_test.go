@@ -1,0 +1,90 @@
+//go:build bench
+
+// Package bench times the built binaries, beside the stock ones where those are
+// given. `make bench` runs it. A benchmark is a function that sets a scene for
+// one contender and returns figures; compare does the rest.
+package bench
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+	"text/tabwriter"
+)
+
+// A figure is one measurement. Less is better.
+type figure struct {
+	name  string
+	value float64
+	unit  string
+}
+
+// contenders are the paths of two programs that do the same job. Stock may be empty.
+type contenders struct{ stock, ours string }
+
+var rows []string
+
+func TestMain(m *testing.M) {
+	code := m.Run()
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
+	if len(rows) > 0 {
+		fmt.Fprintln(table, "\n\tstock\tours\tratio")
+	}
+	for _, row := range rows {
+		fmt.Fprintln(table, row)
+	}
+	_ = table.Flush()
+	os.Exit(code)
+}
+
+// compare measures each contender in a fresh scene for some rounds, and adds the medians to the table.
+func compare(b *testing.B, c contenders, rounds int, measure func(b *testing.B, program string) []figure) {
+	stock, ours := medians(b, "stock", c.stock, rounds, measure), medians(b, "ours", c.ours, rounds, measure)
+	for i, our := range ours {
+		theirs, ratio := "-", "-"
+		if stock != nil {
+			theirs, ratio = stock[i].String(), fmt.Sprintf("%.1fx", stock[i].value/our.value)
+		}
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s", our.name, theirs, our, ratio))
+	}
+}
+
+func medians(b *testing.B, name, program string, rounds int, measure func(*testing.B, string) []figure) []figure {
+	if program == "" {
+		return nil
+	}
+	var results [][]figure
+	for range rounds {
+		// A round is a sub-benchmark so that its processes end before the next begins.
+		passed := b.Run(name, func(b *testing.B) {
+			figures := measure(b, program)
+			results = append(results, figures)
+			b.ReportMetric(0, "ns/op") // it would count the set-up
+			b.ReportMetric(figures[0].value, figures[0].unit)
+		})
+		if !passed {
+			b.FailNow()
+		}
+	}
+	if len(results) == 0 {
+		return nil // left out by -bench
+	}
+	middle := slices.Clone(results[0])
+	for i := range middle {
+		var values []float64
+		for _, figures := range results {
+			values = append(values, figures[i].value)
+		}
+		slices.Sort(values)
+		middle[i].value = values[len(values)/2]
+	}
+	return middle
+}
+
+func (f figure) String() string {
+	if f.value < 10 && f.value != float64(int(f.value)) {
+		return fmt.Sprintf("%.1f %s", f.value, f.unit)
+	}
+	return fmt.Sprintf("%.0f %s", f.value, f.unit)
+}
