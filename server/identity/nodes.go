@@ -100,7 +100,7 @@ func (n *Nodes) Update(before, after *corev1.Node) {
 	}
 	for _, old := range claims(before) {
 		nodes := slices.Clone(n.named(old.id.Name))
-		if i := slices.IndexFunc(nodes, func(node *Node) bool { return node.Name == old.Name && node.id == old.id }); i >= 0 {
+		if i := slices.IndexFunc(nodes, old.sameClaim); i >= 0 {
 			nodes = slices.Delete(nodes, i, i+1)
 		}
 		if len(nodes) == 0 {
@@ -124,6 +124,11 @@ func claims(object *corev1.Node) []*Node {
 		nodes = append(nodes, &Node{Name: object.Name, ProviderID: object.Spec.ProviderID, Object: object, id: id})
 	}
 	return nodes
+}
+
+// sameClaim tells a Node from its successor of the same name, and its claim by name from that by providerID.
+func (n *Node) sameClaim(other *Node) bool {
+	return n.Name == other.Name && n.ProviderID == other.ProviderID && n.Object.UID == other.Object.UID
 }
 
 // betterFirst prefers a match by providerID to one by name, then the newer Node.
