@@ -70,8 +70,12 @@ func checkKeyAndValue(key, value string) error {
 	return nil
 }
 
-// No node has less memory or disk than this, so a smaller figure lacks its unit.
-const leastBytes = 32 << 20
+const (
+	// No node has less memory or disk than this, so a smaller figure lacks its unit.
+	leastBytes = 32 << 20
+	// No node has more cores than this, so a larger figure has the wrong unit.
+	mostCores = 100_000
+)
 
 func checkResource(name corev1.ResourceName, amount Quantity) error {
 	if faults := validation.IsQualifiedName(string(name)); len(faults) > 0 {
@@ -81,6 +85,9 @@ func checkResource(name corev1.ResourceName, amount Quantity) error {
 		if name != standard && strings.EqualFold(string(name), string(standard)) {
 			return fmt.Errorf("resource names are case-sensitive; write %s", standard)
 		}
+	}
+	if name == corev1.ResourceCPU && amount.CmpInt64(mostCores) > 0 {
+		return fmt.Errorf("%s is counted in cores, and no node is that large; thousandths take a lower-case m, as in 3500m", &amount.Quantity)
 	}
 	inBytes := name == corev1.ResourceMemory || name == corev1.ResourceEphemeralStorage
 	if inBytes && !amount.IsZero() && amount.CmpInt64(leastBytes) < 0 {
