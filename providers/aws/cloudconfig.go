@@ -3,6 +3,7 @@ package aws
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,6 +48,10 @@ func ParseCloudConfig(text []byte) ([]ServiceOverride, error) {
 	return overrides, nil
 }
 
+// An override that matches nothing sends the calls to AWS itself. Only its form
+// can be checked, since a shared file names services that are not used here.
+var serviceForm = regexp.MustCompile(`^[a-z0-9]+([.-][a-z0-9]+)*$`)
+
 func parseOverride(section *ini.Section) (ServiceOverride, error) {
 	var override ServiceOverride
 	var signingName string
@@ -57,7 +62,7 @@ func parseOverride(section *ini.Section) (ServiceOverride, error) {
 		value := strings.TrimSpace(key.Value())
 		switch lower := strings.ToLower(value); key.Name() {
 		case "service":
-			override.Service = lower
+			override.Service = strings.ReplaceAll(lower, " ", "") // the SDK calls it Auto Scaling
 		case "region":
 			override.Region = lower
 		case "signingregion":
@@ -79,6 +84,10 @@ func parseOverride(section *ini.Section) (ServiceOverride, error) {
 	switch {
 	case override.Service == "" || override.Region == "" || override.URL == "":
 		return override, errors.New("each of Service, Region and URL is required")
+	case !serviceForm.MatchString(override.Service):
+		return override, fmt.Errorf("the Service %.40q is not a name such as autoscaling, ec2 or eks", override.Service)
+	case !regionForm.MatchString(override.Region):
+		return override, fmt.Errorf("the Region %.40q is not a region code such as us-east-1", override.Region)
 	case signingName != "" && signingName != override.Service:
 		return override, errors.New("SigningName: only the service's own name is supported")
 	}
