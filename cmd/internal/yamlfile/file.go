@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"regexp"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -56,7 +57,7 @@ func Decode[T any](text []byte, target *T) error {
 		case errors.Is(err, io.EOF):
 			return new(decoder).value(root, reflect.ValueOf(target).Elem(), "")
 		case err != nil:
-			return err
+			return withHint(err, text)
 		case isNull(document.Content[0]):
 		case root != nil:
 			return fmt.Errorf("line %d: a second document begins; the file must hold only one", document.Line)
@@ -64,4 +65,15 @@ func Decode[T any](text []byte, target *T) error {
 			root = document.Content[0]
 		}
 	}
+}
+
+var falseSpace = regexp.MustCompile(`(?m)^ *[\t\x{a0}]|[:-]\x{a0}`)
+
+// withHint names the causes of a syntax error that an editor does not show.
+func withHint(err error, text []byte) error {
+	at := falseSpace.FindIndex(text)
+	if at == nil {
+		return err
+	}
+	return fmt.Errorf("%w; line %d has a tab or a no-break space where YAML takes only plain spaces", err, 1+bytes.Count(text[:at[0]], []byte("\n")))
 }
