@@ -57,7 +57,9 @@ func interceptors(log *zap.Logger, calls *grpcprom.ServerMetrics) []grpc.UnarySe
 				logging.WithFieldsFromContextAndCallMeta(func(_ context.Context, call middleware.CallMeta) logging.Fields { return writeFields(call) }),
 				logging.WithDisableLoggingFields(logging.SystemTag[0], logging.ComponentFieldKey, logging.MethodTypeFieldKey, logging.ServiceFieldKey),
 			),
-			selector.MatchFunc(func(_ context.Context, call middleware.CallMeta) bool { return logEverything || writeFields(call) != nil }),
+			selector.MatchFunc(func(_ context.Context, call middleware.CallMeta) bool {
+				return logEverything || writeFields(call) != nil
+			}),
 		),
 		recovery.UnaryServerInterceptor(recovery.WithRecoveryHandler(func(cause any) error {
 			log.Error("panic in a call", zap.Any("cause", cause), zap.Stack("stack"))
