@@ -60,7 +60,7 @@ func TestBadSettingsNameTheirCause(t *testing.T) {
 		"named twice":                          {"--nodes=0:1:g", "--nodes=0:2:g"},
 		"--cloud-config: not an INI":           {"--nodes=0:1:g", "--cloud-config", fileWith(t, "text")},
 		"--nodes cannot be used with --config": {"--config", fileWith(t, oneBackend), "--nodes=0:1:g"},
-		`line 3: unknown key "adress"`:         {"--config", fileWith(t, oneBackend+"adress: x")},
+		`line 3: unknown key "listen"`:         {"--config", fileWith(t, oneBackend+"listen: x")},
 		"two back ends are called":             {"--config", fileWith(t, oneBackend+"- aws: {groups: [{name: h}]}")},
 		"exactly one of these sections":        {"--config", fileWith(t, "backends: [{name: a}]")},
 		"healthy groups would freeze":          {"--config", fileWith(t, oneBackend+"polling: {staleAfter: 10s}")},
