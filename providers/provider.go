@@ -15,6 +15,7 @@ import (
 //
 // The server calls the writing methods one at a time for each group, straight
 // after reading it. Calls for different groups, and reads, run concurrently.
+// One that is an io.Closer is closed after its last call.
 type Provider interface {
 	// Groups reads the named groups, or all when none is named. It changes
 	// nothing. A broken group carries its own Err; one that is gone is left out.
@@ -31,6 +32,12 @@ type Provider interface {
 	// Settle takes one short, repeatable step to finish what a write left
 	// behind, this process's or another's. It is called while Group.Unsettled.
 	Settle(ctx context.Context, group string) error
+}
+
+// Watcher is a Provider that is told of changes, and whose Groups costs its infrastructure nothing.
+type Watcher interface {
+	// Changed delivers a value whenever Groups may have something new to say.
+	Changed() <-chan struct{}
 }
 
 // Group is one reading of a set of like machines.
@@ -57,6 +64,8 @@ type Group struct {
 	Warnings []string
 	// Unsettled asks for calls to Settle.
 	Unsettled bool
+	// Working asks to be read often, because the next step waits for what a read shows.
+	Working bool
 }
 
 // Unfilled counts the slots of the target that have no machine.
@@ -76,7 +85,9 @@ type Machine struct {
 	ID string
 	// ProviderID is the usual spelling of its Node's spec.providerID.
 	ProviderID string
-	State      State
+	// NodeName is its Node, where the back end knows that for certain.
+	NodeName string
+	State    State
 	// Shape is the Key of the group's shape that this machine has, if any.
 	Shape string
 	// Failure says why a Creating machine will not come up.
@@ -99,11 +110,15 @@ type Failure struct {
 	OutOfCapacity bool
 }
 
+func (f *Failure) Error() string { return f.Code + ": " + f.Message }
+
 // Shape is a machine size as the infrastructure states it, before any overhead.
 type Shape struct {
 	// Key is equal for machines whose Nodes should report equal figures.
 	Key      string
 	Capacity corev1.ResourceList
+	// Reported is what a Node of this shape last said of itself, if the back end remembers.
+	Reported Reported
 }
 
 // GPUs is how an infrastructure's Nodes say which accelerator they have.

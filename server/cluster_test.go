@@ -34,7 +34,7 @@ func (n nodeEvents) Watch(context.Context, metav1.ListOptions) (watch.Interface,
 
 func serveInCluster(t *testing.T, held ...providers.Group) (*servertest.Server, nodeEvents) {
 	nodes := nodeEvents{watch.NewFake()}
-	s := servertest.Start(t, server.Options{Backends: []groups.Backend{backend("m", held...)}, Cluster: cluster.Access{Nodes: nodes}})
+	s := servertest.Start(t, server.Options{Backends: []groups.Backend{backend("m", held...)}, Cluster: cluster.Access{Nodes: cluster.NewNodeWatch(nodes)}})
 	s.Pass(time.Second)
 	return s, nodes
 }

@@ -75,6 +75,13 @@ func (p timedProvider) timed(operation string, call func() error) error {
 	return err
 }
 
+func (p timedProvider) Changed() <-chan struct{} {
+	if watcher, watches := p.inner.(providers.Watcher); watches {
+		return watcher.Changed()
+	}
+	return nil
+}
+
 func (p timedProvider) Groups(ctx context.Context, only ...string) (read []providers.Group, err error) {
 	operation := "read"
 	if len(only) == 0 {

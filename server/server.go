@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"runtime"
@@ -47,6 +48,11 @@ func Run(ctx context.Context, options Options) error {
 	// The groups and Nodes outlive ctx, for the sake of those calls.
 	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopBackground()
+	for _, backend := range options.Backends {
+		if closer, closes := backend.Provider.(io.Closer); closes {
+			defer func() { _ = closer.Close() }()
+		}
+	}
 	metrics := newMetrics()
 	managerOptions := groups.Options{Backends: metrics.instrument(options.Backends), Polling: options.Polling, Nodes: &identity.Nodes{}, Log: options.Log}
 	if options.Cluster.Leases != nil {
@@ -63,7 +69,7 @@ func Run(ctx context.Context, options Options) error {
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error {
 		if options.Cluster.Nodes != nil {
-			if err := cluster.WatchNodes(background, options.Cluster.Nodes, managerOptions.Nodes, options.Log); err != nil {
+			if err := options.Cluster.Nodes.Start(background, managerOptions.Nodes, options.Log); err != nil {
 				return err
 			}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/providers/aws"
+	"github.com/outrigger-autoscaler/outrigger/server/cluster"
 	"github.com/outrigger-autoscaler/outrigger/server/groups"
 )
 
@@ -21,16 +22,24 @@ type backendConfig struct {
 
 // kind is how one sort of back end is wired in.
 type kind struct {
-	name    string
-	given   bool
-	gpus    providers.GPUs
-	connect func(ctx context.Context, cluster string) (providers.Provider, error)
+	name  string
+	given bool
+	gpus  providers.GPUs
+	// fleet is for a kind that looks after its Nodes and keeps records in the cluster.
+	fleet   bool
+	connect func(ctx context.Context, in surroundings) (providers.Provider, error)
+}
+
+// surroundings are what a back end may need beyond its own section.
+type surroundings struct {
+	clusterName, prefix string
+	cluster             cluster.Access
 }
 
 func (b *backendConfig) kinds() []kind {
 	return []kind{
-		{"aws", b.AWS != nil, aws.GPUs, func(ctx context.Context, cluster string) (providers.Provider, error) {
-			return aws.Connect(ctx, *b.AWS, cluster)
+		{name: "aws", given: b.AWS != nil, gpus: aws.GPUs, connect: func(ctx context.Context, in surroundings) (providers.Provider, error) {
+			return aws.Connect(ctx, *b.AWS, in.clusterName)
 		}},
 	}
 }
@@ -52,11 +61,15 @@ func (b *backendConfig) Validate() error {
 
 func (b *backendConfig) name() string { return cmp.Or(b.Name, b.given()[0].name) }
 
-func connectBackends(ctx context.Context, settings *config) ([]groups.Backend, error) {
+func (c *config) hasFleet() bool {
+	return slices.ContainsFunc(c.Backends, func(b backendConfig) bool { return b.given()[0].fleet })
+}
+
+func connectBackends(ctx context.Context, settings *config, access cluster.Access) ([]groups.Backend, error) {
 	var backends []groups.Backend
 	for _, b := range settings.Backends {
 		k := b.given()[0]
-		provider, err := k.connect(ctx, settings.ClusterName)
+		provider, err := k.connect(ctx, surroundings{settings.ClusterName, b.Prefix, access})
 		if err != nil {
 			return nil, fmt.Errorf("back end %s: %w", b.name(), err)
 		}

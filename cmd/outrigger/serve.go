@@ -59,10 +59,10 @@ func serve(ctx context.Context, settings *config, log *zap.Logger) (err error) {
 		defer func() { _ = options.MetricsListener.Close() }()
 		addresses = append(addresses, zap.Stringer("metrics", options.MetricsListener.Addr()))
 	}
-	if options.Cluster, err = cluster.Connect(ctx, settings.Kubeconfig, settings.LeaseNamespace, log); err != nil {
+	if options.Cluster, err = cluster.Connect(ctx, settings.Kubeconfig, settings.LeaseNamespace, settings.hasFleet(), log); err != nil {
 		return err
 	}
-	if options.Backends, err = connectBackends(ctx, settings); err != nil {
+	if options.Backends, err = connectBackends(ctx, settings, options.Cluster); err != nil {
 		return err
 	}
 	log.Info("listening", addresses...)

@@ -1,4 +1,4 @@
-// Package cluster is the server's optional access to Kubernetes: Nodes, and Leases for writes.
+// Package cluster is the server's optional access to Kubernetes: Nodes, Leases for writes, and the records of fleets.
 package cluster
 
 import (
@@ -14,22 +14,28 @@ import (
 	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
 const connectTimeout = 30 * time.Second
 
-// Access is what the server may use of a cluster. Either part may be nil.
+// Access is what the server may use of a cluster. Any part may be nil.
 type Access struct {
-	Nodes  NodeSource
+	// Config is for a back end that keeps its machines in the cluster.
+	Config *rest.Config
+	Nodes  *NodeWatch
 	Leases *Leases
+	Fleets providers.Cluster
 }
 
 // Connect uses the kubeconfig file or, without one, the pod's service account.
 //
 // A kubeconfig must grant all that is needed. A service account is mounted
 // whether or not anyone meant it for us, so what it does not grant is done without.
-func Connect(ctx context.Context, kubeconfig, leaseNamespace string, log *zap.Logger) (Access, error) {
+func Connect(ctx context.Context, kubeconfig, leaseNamespace string, forFleets bool, log *zap.Logger) (Access, error) {
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}, &clientcmd.ConfigOverrides{})
 	config, err := loader.ClientConfig()
 	if kubeconfig == "" && clientcmd.IsEmptyConfig(err) {
@@ -43,8 +49,9 @@ func Connect(ctx context.Context, kubeconfig, leaseNamespace string, log *zap.Lo
 			return Access{}, fmt.Errorf("kubeconfig: %w", err)
 		}
 	}
-	config.ContentType = runtime.ContentTypeProtobuf
 	config.QPS = -1 // the default of 5 a second would hold writes past their deadline
+	access := Access{Config: rest.CopyConfig(config)}
+	config.ContentType = runtime.ContentTypeProtobuf
 	reviews, reviewsErr := authorizationclient.NewForConfig(config)
 	core, coreErr := coreclient.NewForConfig(config)
 	coordination, coordinationErr := coordinationclient.NewForConfig(config)
@@ -54,47 +61,60 @@ func Connect(ctx context.Context, kubeconfig, leaseNamespace string, log *zap.Lo
 
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	var access Access
-	for _, need := range []struct {
-		on      authorizationv1.ResourceAttributes
-		verbs   []string
-		use     func()
-		without string
-	}{{
-		authorizationv1.ResourceAttributes{Resource: "nodes"}, []string{"list", "watch"},
-		func() { access.Nodes = core.Nodes() }, "Nodes are known from the autoscaler's lookups only",
-	}, {
-		authorizationv1.ResourceAttributes{Group: "coordination.k8s.io", Resource: "leases", Namespace: leaseNamespace}, []string{"get", "create", "update"},
-		func() { access.Leases = NewLeases(coordination.Leases(leaseNamespace), log) }, "only one instance may run at a time",
-	}} {
-		lacking, err := lacks(ctx, reviews.SelfSubjectAccessReviews(), need.on, need.verbs)
-		switch {
+	granted := func(without string, needs ...need) (bool, error) {
+		switch lacking, err := lacks(ctx, reviews.SelfSubjectAccessReviews(), needs); {
 		case err != nil:
-			return Access{}, fmt.Errorf("reaching the cluster: %w", err)
+			return false, fmt.Errorf("reaching the cluster: %w", err)
 		case lacking == "":
-			need.use()
+			return true, nil
 		case kubeconfig != "":
-			return Access{}, fmt.Errorf("kubeconfig: its user may not %s", lacking)
+			return false, fmt.Errorf("kubeconfig: its user may not %s", lacking)
 		default:
-			log.Warn("the service account may not " + lacking + ", so " + need.without)
+			log.Warn("the service account may not " + lacking + ", so " + without)
+			return false, nil
 		}
 	}
-	return access, nil
+	keep := []string{"get", "create", "update"}
+	if may, err := granted("Nodes are known from the autoscaler's lookups only", need{"", "nodes", "", []string{"list", "watch"}}); err != nil {
+		return Access{}, err
+	} else if may {
+		access.Nodes = NewNodeWatch(core.Nodes())
+	}
+	if may, err := granted("only one instance may run at a time", need{"coordination.k8s.io", "leases", leaseNamespace, keep}); err != nil {
+		return Access{}, err
+	} else if may {
+		access.Leases = NewLeases(coordination.Leases(leaseNamespace), log)
+	}
+	if !forFleets || access.Nodes == nil {
+		return access, nil
+	}
+	may, err := granted("Nodes are neither named nor deleted", need{"", "nodes", "", []string{"patch", "delete"}}, need{"", "configmaps", leaseNamespace, keep})
+	if may {
+		access.Fleets = fleetAccess{access.Nodes, core.Nodes(), core.ConfigMaps(leaseNamespace)}
+	}
+	return access, err
+}
+
+type need struct {
+	group, resource, namespace string
+	verbs                      []string
 }
 
 // lacks describes the first of the verbs that is not granted.
-func lacks(ctx context.Context, reviews authorizationclient.SelfSubjectAccessReviewInterface, on authorizationv1.ResourceAttributes, verbs []string) (string, error) {
-	for _, on.Verb = range verbs {
-		question := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &on}}
-		review, err := reviews.Create(ctx, question, metav1.CreateOptions{})
-		switch {
-		case err != nil:
-			return "", err
-		case review.Status.Allowed:
-		case on.Namespace == "":
-			return on.Verb + " " + on.Resource, nil
-		default:
-			return on.Verb + " " + on.Resource + " in namespace " + on.Namespace, nil
+func lacks(ctx context.Context, reviews authorizationclient.SelfSubjectAccessReviewInterface, needs []need) (string, error) {
+	for _, n := range needs {
+		for _, verb := range n.verbs {
+			on := &authorizationv1.ResourceAttributes{Group: n.group, Resource: n.resource, Namespace: n.namespace, Verb: verb}
+			review, err := reviews.Create(ctx, &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: on}}, metav1.CreateOptions{})
+			switch {
+			case err != nil:
+				return "", err
+			case review.Status.Allowed:
+			case n.namespace == "":
+				return verb + " " + n.resource, nil
+			default:
+				return verb + " " + n.resource + " in namespace " + n.namespace, nil
+			}
 		}
 	}
 	return "", nil

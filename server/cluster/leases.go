@@ -3,8 +3,6 @@ package cluster
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"time"
 
@@ -13,8 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-
-	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
 const (
@@ -50,7 +46,7 @@ func NewLeases(client LeaseClient, log *zap.Logger) *Leases {
 
 // Lock takes the group's Lease. It returns the note that the last holder passed to unlock.
 func (l *Leases) Lock(ctx context.Context, group string) (note string, unlock func(note string), err error) {
-	name := fmt.Sprintf("outrigger-%.10x", sha256.Sum256([]byte(group)))
+	name := objectName(group)
 	var lease *coordinationv1.Lease
 	err = wait.PollUntilContextCancel(ctx, leaseRetry, true, func(ctx context.Context) (taken bool, err error) {
 		lease, err = l.take(ctx, name, group)
@@ -60,11 +56,7 @@ func (l *Leases) Lock(ctx context.Context, group string) (note string, unlock fu
 		return lease != nil, err
 	})
 	if err != nil {
-		kind := providers.ErrUnavailable
-		if apierrors.IsForbidden(err) {
-			kind = providers.ErrDenied
-		}
-		return "", nil, providers.Errorf(kind, "taking Lease %s, which keeps other instances from writing: %v", name, err)
+		return "", nil, translate("taking Lease "+name+", which keeps other instances from writing", err)
 	}
 	return lease.Annotations[noteAnnotation], func(note string) { l.release(context.WithoutCancel(ctx), lease, note) }, nil
 }

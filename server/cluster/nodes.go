@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/server/identity"
 )
 
@@ -26,15 +27,39 @@ type NodeSource interface {
 	Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error)
 }
 
-// WatchNodes feeds nodes from the cluster until ctx ends. It returns once all
-// have been seen: before that, every machine would look unregistered.
-func WatchNodes(ctx context.Context, source NodeSource, nodes *identity.Nodes, log *zap.Logger) error {
-	informer := cache.NewSharedInformer(cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{
+// NodeWatch is the one watch on Nodes that the server and its back ends share.
+type NodeWatch struct {
+	informer cache.SharedInformer
+	nodes    *identity.Nodes
+}
+
+// NewNodeWatch makes a watch that has not started.
+func NewNodeWatch(source NodeSource) *NodeWatch {
+	return &NodeWatch{informer: cache.NewSharedInformer(cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			return source.List(ctx, options)
 		},
 		WatchFuncWithContext: source.Watch,
-	}, source), &corev1.Node{}, 0)
+	}, source), &corev1.Node{}, 0)}
+}
+
+// Nodes implements part of providers.Cluster.
+func (w *NodeWatch) Nodes() ([]*corev1.Node, error) {
+	if !w.informer.HasSynced() || !w.nodes.Current() {
+		return nil, providers.Errorf(providers.ErrUnavailable, "the cluster's Nodes cannot be watched")
+	}
+	var nodes []*corev1.Node
+	for _, object := range w.informer.GetStore().List() {
+		nodes = append(nodes, asNode(object))
+	}
+	return nodes, nil
+}
+
+// Start feeds nodes from the cluster until ctx ends. It returns once all
+// have been seen: before that, every machine would look unregistered.
+func (w *NodeWatch) Start(ctx context.Context, nodes *identity.Nodes, log *zap.Logger) error {
+	informer := w.informer
+	w.nodes = nodes
 	registration, handlerErr := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    func(object any) { nodes.Update(nil, asNode(object)) },
 		DeleteFunc: func(object any) { nodes.Update(asNode(object), nil) },
@@ -78,8 +103,11 @@ func asNode(object any) *corev1.Node {
 func trimmed(node *corev1.Node) *corev1.Node {
 	kept := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion, CreationTimestamp: node.CreationTimestamp},
-		Spec:       corev1.NodeSpec{ProviderID: node.Spec.ProviderID},
-		Status:     corev1.NodeStatus{Capacity: node.Status.Capacity, Allocatable: node.Status.Allocatable},
+		Spec:       corev1.NodeSpec{ProviderID: node.Spec.ProviderID, Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
+		Status: corev1.NodeStatus{
+			Capacity: node.Status.Capacity, Allocatable: node.Status.Allocatable,
+			NodeInfo: corev1.NodeSystemInfo{SystemUUID: node.Status.NodeInfo.SystemUUID},
+		},
 	}
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady {

@@ -7,7 +7,6 @@ import (
 
 	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
 	"github.com/outrigger-autoscaler/outrigger/providers"
-	"github.com/outrigger-autoscaler/outrigger/server/identity"
 )
 
 // MaxDeleteNodes is the most nodes that one request may name.
@@ -74,7 +73,7 @@ func (t *turn) resolve(nodes []*pb.ExternalGrpcNode) (slots, machines []string, 
 	g := t.g
 	byName := map[string][]providers.Machine{}
 	for _, machine := range g.state.Machines {
-		name := identity.Parse(machine.ProviderID).Name
+		name := providers.ParseID(machine.ProviderID).Name
 		byName[name] = append(byName[name], machine)
 	}
 	namedSlots, namedMachines := map[string]bool{}, map[string]bool{}
@@ -84,8 +83,11 @@ func (t *turn) resolve(nodes []*pb.ExternalGrpcNode) (slots, machines []string, 
 			namedSlots[providerID] = true
 			continue
 		}
-		id := identity.Parse(providerID)
-		matches := slices.DeleteFunc(slices.Clone(byName[id.Name]), func(machine providers.Machine) bool { return !identity.Parse(machine.ProviderID).Same(id) })
+		id := providers.ParseID(providerID)
+		matches := slices.DeleteFunc(slices.Clone(byName[id.Name]), func(machine providers.Machine) bool { return !providers.ParseID(machine.ProviderID).Same(id) })
+		if providerID == "" && node.GetName() != "" {
+			matches = slices.DeleteFunc(slices.Clone(g.state.Machines), func(machine providers.Machine) bool { return machine.NodeName != node.GetName() })
+		}
 		switch {
 		case len(matches) == 0 && g.hasDeparted(id):
 		case len(matches) != 1:
@@ -105,7 +107,7 @@ func (t *turn) resolve(nodes []*pb.ExternalGrpcNode) (slots, machines []string, 
 
 // checkHasNoNode guards a delete that comes with no drain.
 func (t *turn) checkHasNoNode(machine providers.Machine) error {
-	if node := t.m.nodes.Of(identity.Parse(machine.ProviderID)); node.Present() {
+	if node := t.m.nodes.OfOr(providers.ParseID(machine.ProviderID), machine.NodeName); node.Present() {
 		return providers.Errorf(providers.ErrRefused, "%s was sent as a machine with no Node, but it is Node %q, which has not been drained", machine.ProviderID, node.Name)
 	}
 	if !t.m.nodes.Current() {
@@ -114,7 +116,7 @@ func (t *turn) checkHasNoNode(machine providers.Machine) error {
 	return nil
 }
 
-func (g *group) hasDeparted(id identity.ID) bool {
+func (g *group) hasDeparted(id providers.ID) bool {
 	for departed := range g.departed {
 		if departed.Same(id) {
 			return true

@@ -1,6 +1,7 @@
 package groups
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -9,7 +10,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/outrigger-autoscaler/outrigger/providers"
-	"github.com/outrigger-autoscaler/outrigger/server/identity"
 )
 
 // A delete of a machine that left this recently is a repeat, not a mistake.
@@ -27,9 +27,9 @@ type group struct {
 	polledAt  time.Time
 	changedAt time.Time
 
-	slots    []string                  // an id for each unfilled slot, oldest first
-	stuck    map[string]time.Time      // providerID → since when this failed member could not be released
-	departed map[identity.ID]time.Time // machines last seen Deleting
+	slots    []string                   // an id for each unfilled slot, oldest first
+	stuck    map[string]time.Time       // providerID → since when this failed member could not be released
+	departed map[providers.ID]time.Time // machines last seen Deleting
 
 	queue   []*write
 	writing bool
@@ -62,30 +62,40 @@ func (m *Manager) accept(g *group, state providers.Group) {
 		g.readFailed(state.Err)
 		return
 	}
-	if failure := state.Failure; failure != nil && (g.state.Failure == nil || *g.state.Failure != *failure) {
+	if failure, before := firstFailure(&state), firstFailure(&g.state); failure != nil && (before == nil || *before != *failure) {
 		m.log.Warn("machines cannot be created", zap.String("group", g.id), zap.String("code", failure.Code), zap.String("reason", failure.Message))
-		g.lastError = &Problem{Message: failure.Code + ": " + failure.Message, At: time.Now()}
+		g.lastError = &Problem{Message: failure.Error(), At: time.Now()}
 	}
 	g.readAt, g.readErr = time.Now(), nil
 	m.setState(g, state)
 }
 
+func firstFailure(state *providers.Group) *providers.Failure {
+	failure := state.Failure
+	for i := range state.Machines {
+		failure = cmp.Or(failure, state.Machines[i].Failure)
+	}
+	return failure
+}
+
 func (m *Manager) setState(g *group, state providers.Group) {
 	now, before := time.Now(), g.state
-	sameMachines := slices.EqualFunc(before.Machines, state.Machines, func(a, b providers.Machine) bool { return a.ProviderID == b.ProviderID })
+	sameMachines := slices.EqualFunc(before.Machines, state.Machines, func(a, b providers.Machine) bool {
+		return a.ProviderID == b.ProviderID && a.NodeName == b.NodeName
+	})
 	sameStates := slices.EqualFunc(before.Machines, state.Machines, func(a, b providers.Machine) bool { return a.State == b.State })
 	if !sameMachines || !sameStates || before.Target != state.Target || before.Unsettled != state.Unsettled {
 		g.changedAt = now
 	}
 	m.reindex = m.reindex || !sameMachines
 
-	maps.DeleteFunc(g.departed, func(_ identity.ID, at time.Time) bool { return now.Sub(at) > departedLife })
+	maps.DeleteFunc(g.departed, func(_ providers.ID, at time.Time) bool { return now.Sub(at) > departedLife })
 	for _, machine := range state.Machines {
 		if machine.State == providers.Deleting {
 			if g.departed == nil {
-				g.departed = map[identity.ID]time.Time{}
+				g.departed = map[providers.ID]time.Time{}
 			}
-			g.departed[identity.Parse(machine.ProviderID)] = now
+			g.departed[providers.ParseID(machine.ProviderID)] = now
 		}
 	}
 	g.state, g.dirty = state, true
@@ -97,10 +107,13 @@ func (m *Manager) setState(g *group, state providers.Group) {
 // a lifecycle hook or a sold-out zone can keep a group waiting for hours.
 func (g *group) nextRead(polling Polling) (due time.Time, busy bool) {
 	interval := max(g.polledAt.Sub(g.changedAt)/4, polling.busy())
+	if g.state.Working {
+		interval = min(interval, 3*polling.busy(), polling.rest()/2)
+	}
 	if g.writing || interval >= polling.rest() {
 		return time.Time{}, false
 	}
-	busy = len(g.slots) > 0 || g.state.Unsettled || g.echo.awaited() || errors.Is(g.state.Err, providers.ErrUnavailable) ||
+	busy = len(g.slots) > 0 || g.state.Unsettled || g.state.Working || g.echo.awaited() || errors.Is(g.state.Err, providers.ErrUnavailable) ||
 		slices.ContainsFunc(g.state.Machines, func(machine providers.Machine) bool { return machine.State != providers.Running })
 	return g.polledAt.Add(interval), busy
 }

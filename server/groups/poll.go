@@ -11,7 +11,11 @@ import (
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
-const pollTimeout = 30 * time.Second
+const (
+	pollTimeout = 30 * time.Second
+	// gatherTime lets a burst of a Watcher's news share one listing.
+	gatherTime = 100 * time.Millisecond
+)
 
 // backend is a Backend's state.
 type backend struct {
@@ -44,12 +48,18 @@ func (m *Manager) Nudge() {
 }
 
 func (m *Manager) poll(ctx context.Context, b *backend) {
-	for ctx.Err() == nil {
-		only, started, wait := m.nextPoll(b)
-		if wait > 0 {
+	var changed <-chan struct{}
+	if watcher, watches := b.Provider.(providers.Watcher); watches {
+		changed = watcher.Changed()
+	}
+	for news := false; ctx.Err() == nil; {
+		only, started, wait := m.nextPoll(b, news)
+		if news = false; wait > 0 {
 			select {
 			case <-ctx.Done():
 			case <-b.wake:
+			case <-changed:
+				news = sleep(ctx, gatherTime) == nil
 			case <-time.After(wait):
 			}
 			continue
@@ -71,7 +81,7 @@ func (m *Manager) poll(ctx context.Context, b *backend) {
 }
 
 // nextPoll says how long to wait or else which groups to read; none means all.
-func (m *Manager) nextPoll(b *backend) (only []string, started uint64, wait time.Duration) {
+func (m *Manager) nextPoll(b *backend, news bool) (only []string, started uint64, wait time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now := time.Now()
@@ -83,7 +93,7 @@ func (m *Manager) nextPoll(b *backend) (only []string, started uint64, wait time
 	if !b.nudged.Load() {
 		rest *= 2
 	}
-	if wait = b.listedAt.Add(rest).Sub(now); wait <= 0 {
+	if wait = b.listedAt.Add(rest).Sub(now); wait <= 0 || news {
 		b.nudged.Store(false)
 		return nil, m.tick(), 0
 	}

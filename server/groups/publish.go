@@ -11,7 +11,6 @@ import (
 
 	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
 	"github.com/outrigger-autoscaler/outrigger/providers"
-	"github.com/outrigger-autoscaler/outrigger/server/identity"
 	"github.com/outrigger-autoscaler/outrigger/server/template"
 )
 
@@ -21,7 +20,7 @@ const startGrace = 3 * time.Second
 // publish replaces the snapshot, rebuilding only the views that changed. The caller holds mu.
 func (m *Manager) publish() {
 	previous := m.snapshot.Load()
-	next := &Snapshot{nodes: m.nodes, owners: previous.owners, byID: make(map[string]*View, len(previous.byID)), NodeGroups: &pb.NodeGroupsResponse{}}
+	next := &Snapshot{nodes: m.nodes, owners: previous.owners, byNodeName: previous.byNodeName, byID: make(map[string]*View, len(previous.byID)), NodeGroups: &pb.NodeGroupsResponse{}}
 	served, clashes := m.servedGroups()
 	learnedMore := m.relearn && m.learned.Observe(m.samples(served))
 	for _, g := range served {
@@ -36,7 +35,7 @@ func (m *Manager) publish() {
 		next.NodeGroups.NodeGroups = append(next.NodeGroups.NodeGroups, g.view.NodeGroup)
 	}
 	if m.reindex {
-		next.owners = indexOwners(next.Views, len(previous.owners))
+		next.owners, next.byNodeName = indexOwners(next.Views, len(previous.owners))
 		m.nodes.Forget(func(name string) bool { return next.owners[name] != nil })
 	}
 	m.reindex, m.relearn = false, false
@@ -85,7 +84,7 @@ func (m *Manager) samples(served []*group) []template.Sample {
 	var samples []template.Sample
 	for _, g := range served {
 		for _, machine := range g.state.Machines {
-			if node := m.nodes.Of(identity.Parse(machine.ProviderID)); node != nil && node.Object != nil && node.ProviderID != "" {
+			if node := m.nodes.Of(providers.ParseID(machine.ProviderID)); node != nil && node.Object != nil && node.ProviderID != "" {
 				samples = append(samples, template.Sample{Group: g.id, Shape: machine.Shape, Node: node.Object})
 			}
 		}
@@ -93,16 +92,19 @@ func (m *Manager) samples(served []*group) []template.Sample {
 	return samples
 }
 
-func indexOwners(views []*View, sizeHint int) map[string][]owner {
-	owners := make(map[string][]owner, sizeHint)
+func indexOwners(views []*View, sizeHint int) (owners map[string][]owner, byNodeName map[string]string) {
+	owners, byNodeName = make(map[string][]owner, sizeHint), map[string]string{}
 	for _, view := range views {
 		for _, member := range view.Members {
 			if !member.Placeholder {
 				owners[member.ID.Name] = append(owners[member.ID.Name], owner{member.ID, view.NodeGroup.GetId()})
 			}
+			if member.nodeName != "" {
+				byNodeName[member.nodeName] = view.NodeGroup.GetId()
+			}
 		}
 	}
-	return owners
+	return owners, byNodeName
 }
 
 // describeBackends fills in the back ends' health, and whether there is enough to serve.

@@ -25,7 +25,9 @@ type Snapshot struct {
 	NodeGroups *pb.NodeGroupsResponse
 
 	byID   map[string]*View
-	owners map[string][]owner // by identity.ID.Name
+	owners map[string][]owner // by providers.ID.Name
+	// byNodeName gives the group of a Node that a back end ties to a machine. It serves those with no providerID.
+	byNodeName map[string]string
 	// partial is set while some back end has never been listed.
 	partial error
 	nodes   *identity.Nodes
@@ -41,7 +43,7 @@ type BackendView struct {
 }
 
 type owner struct {
-	machine identity.ID
+	machine providers.ID
 	group   string
 }
 
@@ -65,7 +67,7 @@ func (s *Snapshot) Owner(providerID string) *View {
 	if group, isSlot := slotGroup(providerID); isSlot {
 		return s.byID[group]
 	}
-	id := identity.Parse(providerID)
+	id := providers.ParseID(providerID)
 	var found *View
 	for _, candidate := range s.owners[id.Name] {
 		if candidate.machine.Same(id) {
@@ -81,12 +83,17 @@ func (s *Snapshot) Owner(providerID string) *View {
 // Lookup is Owner for the autoscaler's question about a node, which also shows that the Node exists.
 func (s *Snapshot) Lookup(node *pb.ExternalGrpcNode) *View {
 	providerID := node.GetProviderID()
+	if providerID == "" {
+		return s.byID[s.byNodeName[node.GetName()]]
+	}
 	view := s.Owner(providerID)
 	if _, isSlot := slotGroup(providerID); view != nil && !isSlot && !madeUp(node) {
-		s.nodes.Saw(identity.Parse(providerID), providerID, node.GetName())
+		s.nodes.Saw(providers.ParseID(providerID), providerID, node.GetName())
 	}
 	return view
 }
 
 // Node returns the member's Node, or nil.
-func (s *Snapshot) Node(member *Member) *identity.Node { return s.nodes.Of(member.ID) }
+func (s *Snapshot) Node(member *Member) *identity.Node {
+	return s.nodes.OfOr(member.ID, member.nodeName)
+}

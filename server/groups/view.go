@@ -40,8 +40,10 @@ type View struct {
 
 // Member is a machine or an unfilled slot.
 type Member struct {
-	ID          identity.ID
+	ID          providers.ID
 	Placeholder bool
+	// nodeName is the Node that the back end ties to it.
+	nodeName string
 	// Failure stays when Instance no longer shows it.
 	Failure  *providers.Failure
 	instance *pb.Instance
@@ -134,7 +136,8 @@ func noGrowth(state *providers.Group, predicted template.Template) error {
 
 func (g *group) member(machine providers.Machine) Member {
 	member := Member{
-		ID:       identity.Parse(machine.ProviderID),
+		ID:       providers.ParseID(machine.ProviderID),
+		nodeName: machine.NodeName,
 		instance: &pb.Instance{Id: machine.ProviderID, Status: plainStatus[machine.State]},
 	}
 	if machine.State == providers.Creating {

@@ -1,3 +1,4 @@
+// Package identity knows whether a machine has a Node, and how that Node spells its providerID.
 package identity
 
 import (
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
 const (
@@ -26,7 +29,7 @@ type Node struct {
 	// Object is nil for a Node that is known only from a lookup.
 	Object *corev1.Node
 
-	id     ID
+	id     providers.ID
 	seenAt time.Time
 }
 
@@ -46,13 +49,21 @@ type Nodes struct {
 }
 
 // Of returns the machine's Node, or nil if none has been seen.
-func (n *Nodes) Of(machine ID) *Node {
+func (n *Nodes) Of(machine providers.ID) *Node {
 	for _, node := range n.named(machine.Name) {
 		if node.id.Same(machine) {
 			return node
 		}
 	}
 	return nil
+}
+
+// OfOr is Of, or else the Node that the machine's back end names, if any.
+func (n *Nodes) OfOr(machine providers.ID, nodeName string) *Node {
+	if node := n.Of(machine); node.Present() || nodeName == "" {
+		return node
+	}
+	return &Node{Name: nodeName, seenAt: time.Now()}
 }
 
 func (n *Nodes) named(name string) []*Node {
@@ -62,7 +73,7 @@ func (n *Nodes) named(name string) []*Node {
 }
 
 // Saw records that the autoscaler asked about a real Node.
-func (n *Nodes) Saw(id ID, providerID, name string) {
+func (n *Nodes) Saw(id providers.ID, providerID, name string) {
 	if n.fromCluster {
 		return
 	}
@@ -119,8 +130,8 @@ func claims(object *corev1.Node) []*Node {
 		return nil
 	}
 	host, _, _ := strings.Cut(object.Name, ".")
-	nodes := []*Node{{Name: object.Name, Object: object, id: Parse(host)}}
-	if id := Parse(object.Spec.ProviderID); id.Name != "" {
+	nodes := []*Node{{Name: object.Name, Object: object, id: providers.ParseID(host)}}
+	if id := providers.ParseID(object.Spec.ProviderID); id.Name != "" {
 		nodes = append(nodes, &Node{Name: object.Name, ProviderID: object.Spec.ProviderID, Object: object, id: id})
 	}
 	return nodes

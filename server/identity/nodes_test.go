@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/outrigger-autoscaler/outrigger/server/identity"
+
+	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
 func TestUpdateLeavesOnlyTheNewerNode(t *testing.T) {
@@ -23,7 +25,7 @@ func TestUpdateLeavesOnlyTheNewerNode(t *testing.T) {
 		"it gets its name as bare id": {node("a", 1, ""), node("a", 1, "i-1")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			before, after, machine := change[0], change[1], identity.Parse("aws:///z/i-1")
+			before, after, machine := change[0], change[1], providers.ParseID("aws:///z/i-1")
 			var nodes identity.Nodes
 			nodes.Follow()
 			nodes.Update(nil, before)

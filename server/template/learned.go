@@ -2,12 +2,12 @@ package template
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	pb "github.com/outrigger-autoscaler/outrigger/proto/outrigger/v1"
+	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
 // Sample is a live Node, with its group and its machine's shape.
@@ -30,7 +30,7 @@ type scope struct{ group, shape string }
 func (l *Learned) Observe(samples []Sample) (changed bool) {
 	seen := map[scope]Figures{}
 	for _, sample := range samples {
-		if !ready(sample.Node) {
+		if !providers.Ready(sample.Node) {
 			continue
 		}
 		for name, capacity := range sample.Node.Status.Capacity {
@@ -71,10 +71,4 @@ func (l *Learned) Observe(samples []Sample) (changed bool) {
 func (l *Learned) overlay(figures Figures, group, shape string) {
 	maps.Copy(figures, l.figures[scope{shape: shape}])
 	maps.Copy(figures, l.figures[scope{group, shape}])
-}
-
-func ready(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
 }

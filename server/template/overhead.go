@@ -48,6 +48,11 @@ func compute(shape providers.Shape, declared providers.Declared, arch string) Fi
 			set(name, &nominal, &nominal)
 		}
 	}
+	for name, allocatable := range shape.Reported.Allocatable {
+		if !allocatable.IsZero() {
+			figures[name] = Figure{Capacity: shape.Reported.Capacity[name], Allocatable: allocatable, Source: pb.Source_SOURCE_LEARNED, Origin: shape.Reported.Node}
+		}
+	}
 	return figures
 }
 

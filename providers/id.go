@@ -1,5 +1,4 @@
-// Package identity decides which machine a providerID means, and whether that machine has a Node.
-package identity
+package providers
 
 import "strings"
 
@@ -10,8 +9,8 @@ type ID struct {
 	Name string
 }
 
-// Parse normalises a providerID. aws:///us-east-1a/i-1, aws:////i-1 and I-1 are the Same.
-func Parse(providerID string) ID {
+// ParseID normalises a providerID. aws:///us-east-1a/i-1, aws:////i-1 and I-1 are the Same.
+func ParseID(providerID string) ID {
 	text := strings.ToLower(strings.TrimSpace(providerID))
 	scheme, path, found := strings.Cut(text, "://")
 	if !found {

@@ -1,0 +1,55 @@
+package providers
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// Cluster is what a back end needs of Kubernetes where there is no cloud controller.
+type Cluster interface {
+	Records
+	// Nodes answers from memory. It fails if that may be out of date.
+	Nodes() ([]*corev1.Node, error)
+	// SetProviderID and DeleteNode act on that very Node, never on a later one of its name.
+	SetProviderID(ctx context.Context, node *corev1.Node, providerID string) error
+	DeleteNode(ctx context.Context, node *corev1.Node) error
+}
+
+// Records is storage that outlives the process.
+type Records interface {
+	// Load gives the zero Record for a key that was never saved.
+	Load(ctx context.Context, key string) (Record, error)
+	// Save fails with ErrConflict unless the Version is still that which Load gave.
+	Save(ctx context.Context, key string, record Record) error
+}
+
+// Record is a stored text.
+type Record struct{ Text, Version string }
+
+// Reported is what a Node said of its size. Its JSON form is a stored format.
+type Reported struct {
+	Node        string              `json:"node"`
+	Capacity    corev1.ResourceList `json:"capacity"`
+	Allocatable corev1.ResourceList `json:"allocatable"`
+}
+
+// ReportOf takes a Node's figures.
+func ReportOf(node *corev1.Node) Reported {
+	return Reported{Node: node.Name, Capacity: node.Status.Capacity, Allocatable: node.Status.Allocatable}
+}
+
+// Equal compares the figures, whichever Nodes they came from.
+func (r Reported) Equal(other Reported) bool {
+	return maps.EqualFunc(r.Capacity, other.Capacity, resource.Quantity.Equal) && maps.EqualFunc(r.Allocatable, other.Allocatable, resource.Quantity.Equal)
+}
+
+// Ready reports whether a Node's kubelet says that it is.
+func Ready(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	})
+}

@@ -1,0 +1,87 @@
+package fleet
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/outrigger-autoscaler/outrigger/providers"
+)
+
+// book is what is written down about a pool. Its JSON form is a stored format.
+type book struct {
+	// Queued counts the slots that have not been given a machine yet.
+	Queued   int              `json:"queued,omitempty"`
+	Machines map[string]entry `json:"machines,omitempty"`
+	// Reported holds, by shape, what its Nodes last said of themselves.
+	Reported map[string]providers.Reported `json:"reported,omitempty"`
+}
+
+type entry struct {
+	Goal Goal `json:"goal,omitempty"`
+	// Claimed is a host that was seen to be off after it was chosen, so it is we who power it on.
+	Claimed bool `json:"claimed,omitempty"`
+	// UsedAt orders the rotation of spares, and FailedAt keeps one out of it. Both are Unix times.
+	UsedAt   int64 `json:"usedAt,omitempty"`
+	FailedAt int64 `json:"failedAt,omitempty"`
+}
+
+// release ends whatever the machine was heading for. Only a host is remembered after that.
+func (b *book) release(id string, reusable bool) {
+	if reusable {
+		b.Machines[id] = entry{UsedAt: time.Now().Unix(), FailedAt: b.Machines[id].FailedAt}
+	} else {
+		delete(b.Machines, id)
+	}
+}
+
+// ledger keeps one pool's book.
+type ledger struct {
+	records providers.Records
+	key     string
+	// turn keeps this process's own steps from conflicting with each other.
+	turn chan struct{}
+}
+
+func (l *ledger) load(ctx context.Context) (*book, providers.Record, error) {
+	record, err := l.records.Load(ctx, l.key)
+	if err != nil {
+		return nil, record, err
+	}
+	b := &book{Machines: map[string]entry{}, Reported: map[string]providers.Reported{}}
+	if record.Text != "" {
+		if err := json.Unmarshal([]byte(record.Text), b); err != nil || b.Queued < 0 || b.Machines == nil || b.Reported == nil {
+			return nil, record, fmt.Errorf("the cluster's record of %s cannot be read; restore or delete it", l.key)
+		}
+	}
+	return b, record, nil
+}
+
+// update applies a change to the latest book, again if another instance wrote first.
+func (l *ledger) update(ctx context.Context, change func(*book) error) error {
+	select {
+	case l.turn <- struct{}{}:
+		defer func() { <-l.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	for {
+		b, record, err := l.load(ctx)
+		if err != nil {
+			return err
+		}
+		if err := change(b); err != nil {
+			return err
+		}
+		text, _ := json.Marshal(b) // plain data cannot fail
+		if string(text) == record.Text {
+			return nil
+		}
+		record.Text = string(text)
+		if err := l.records.Save(ctx, l.key, record); !errors.Is(err, providers.ErrConflict) {
+			return err
+		}
+	}
+}

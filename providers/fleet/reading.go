@@ -1,0 +1,123 @@
+package fleet
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/outrigger-autoscaler/outrigger/providers"
+)
+
+const (
+	// failedHostRest is how long a host that failed to boot is passed over.
+	failedHostRest = time.Hour
+	deletionTaint  = "ToBeDeletedByClusterAutoscaler"
+)
+
+// reading is a pool's listing joined with its book and the cluster's Nodes.
+type reading struct {
+	Pool
+	order    uint64
+	queued   int
+	reported map[string]providers.Reported
+	machines []*machine
+}
+
+type machine struct {
+	Member
+	// stored is its entry in the book, and goal what that and the machine's own mark add up to.
+	stored entry
+	goal   Goal
+	// node is certainly the machine's Node. suspect names one that only may be.
+	node    *corev1.Node
+	suspect string
+}
+
+func newReading(p Pool, b *book, order uint64) *reading {
+	r := &reading{Pool: p, order: order, queued: b.Queued, reported: b.Reported}
+	unlisted := maps.Clone(b.Machines)
+	for _, member := range p.Members {
+		delete(unlisted, member.ID)
+		r.add(member, b.Machines[member.ID])
+	}
+	// A host that is no longer in the config is no longer ours. A VM may only be missing from the listing.
+	if !p.Reusable {
+		for id, e := range unlisted {
+			r.add(Member{ID: id, UUID: id, Phase: Absent}, e)
+		}
+		slices.SortFunc(r.machines, func(a, b *machine) int { return cmp.Compare(a.ID, b.ID) })
+	}
+	return r
+}
+
+func (r *reading) add(member Member, stored entry) *machine {
+	member.ProviderID = cmp.Or(member.ProviderID, r.Scheme+member.ID)
+	m := &machine{Member: member, stored: stored, goal: cmp.Or(member.Goal, stored.Goal)}
+	switch {
+	case stored.Goal == Stopping:
+		m.goal = Stopping
+	case m.goal == "" && !r.Reusable:
+		m.goal = Running
+	case m.goal == Starting && m.Phase == On && member.Goal == "" && (stored.Claimed || !r.Reusable):
+		m.goal = Running
+	}
+	r.machines = append(r.machines, m)
+	return m
+}
+
+// isMember leaves out a host that someone else powered on until it has a Node:
+// what the autoscaler is not told of, it cannot remove as unregistered.
+func (m *machine) isMember() bool {
+	return !m.Maintenance && (m.goal != "" || m.node != nil && m.Phase != Off)
+}
+
+func (r *reading) target() int {
+	target := r.queued
+	for _, m := range r.machines {
+		if m.isMember() && m.goal != Stopping {
+			target++
+		}
+	}
+	return target
+}
+
+// spares lists the hosts that can be powered on, the longest unused first.
+func (r *reading) spares() []*machine {
+	var spares []*machine
+	for _, m := range r.machines {
+		if r.Reusable && m.goal == "" && m.Phase == Off && !m.Maintenance && !cordoned(m.node) && !m.resting() {
+			spares = append(spares, m)
+		}
+	}
+	slices.SortStableFunc(spares, func(a, b *machine) int { return cmp.Compare(a.stored.UsedAt, b.stored.UsedAt) })
+	return spares
+}
+
+func (m *machine) resting() bool { return time.Since(time.Unix(m.stored.FailedAt, 0)) < failedHostRest }
+
+func cordoned(node *corev1.Node) bool {
+	return node != nil && (node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == deletionTaint }))
+}
+
+// freshReports gives the figures of Ready Nodes that differ from those written down: for each shape, of the Node with least memory.
+func (r *reading) freshReports() map[string]providers.Reported {
+	least := map[string]*corev1.Node{}
+	for _, m := range r.machines {
+		if m.node == nil || m.Shape.Key == "" || !providers.Ready(m.node) || m.node.Status.Allocatable.Memory().IsZero() {
+			continue
+		}
+		if other := least[m.Shape.Key]; other == nil || m.node.Status.Allocatable.Memory().Cmp(*other.Status.Allocatable.Memory()) < 0 {
+			least[m.Shape.Key] = m.node
+		}
+	}
+	fresh := map[string]providers.Reported{}
+	for key, node := range least {
+		if report := providers.ReportOf(node); !report.Equal(r.reported[key]) {
+			fresh[key] = report
+		}
+	}
+	return fresh
+}

@@ -1,0 +1,162 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/outrigger-autoscaler/outrigger/providers"
+)
+
+const stepTimeout = time.Minute
+
+// step is one short move of one machine. It runs in the background.
+type step func(ctx context.Context) error
+
+// dueStep is what the machine needs now, or nil. The caller holds mu.
+func (a *Adapter) dueStep(r *reading, m *machine, p *progress, now time.Time) step {
+	if p == nil || p.stepping || p.goal != m.goal {
+		return nil
+	}
+	force := !p.askedAt.IsZero() && now.Sub(p.askedAt) > a.pace.Timeouts.shutdown()
+	if now.Before(p.notBefore) && (!force || p.forced) {
+		return nil
+	}
+	seen := *m // the step outlives the lock
+	switch vanished := m.Phase == Absent || r.Reusable && m.Phase == Off; {
+	case m.goal == Starting && r.Reusable && !m.stored.Claimed:
+		return func(ctx context.Context) error { return a.claim(ctx, r, seen) }
+	case m.goal == Starting && m.Phase == Absent:
+		return func(ctx context.Context) error { return a.create(ctx, r, seen, p) }
+	case m.goal == Starting && (m.Phase == Off || m.Phase == On):
+		return func(ctx context.Context) error { return a.fleet.Start(ctx, r.Name, seen.Member) }
+	case m.goal != "" && vanished:
+		return func(ctx context.Context) error { return a.bury(ctx, r, seen) }
+	case m.goal == Stopping:
+		return func(ctx context.Context) error {
+			a.change(func() {
+				if p.forced = force; p.askedAt.IsZero() && (seen.Phase == On || seen.Phase == Changing) {
+					p.askedAt = time.Now()
+				}
+			})
+			return a.fleet.Stop(ctx, r.Name, seen.Member, force)
+		}
+	case m.node != nil && m.node.Spec.ProviderID == "":
+		return func(ctx context.Context) error { return a.cluster.SetProviderID(ctx, seen.node, seen.ProviderID) }
+	}
+	return nil
+}
+
+func (a *Adapter) change(change func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	change()
+}
+
+// launchSteps begins every step that is due. The channel is closed when they have ended.
+func (a *Adapter) launchSteps(p *pool, r *reading) <-chan struct{} {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var launched sync.WaitGroup
+	for _, m := range r.machines {
+		known := p.progress[m.ID]
+		if next := a.dueStep(r, m, known, time.Now()); next != nil && m.isMember() {
+			known.stepping = true
+			before := *known
+			launched.Go(func() { a.run(p, r, m.ID, known, before, next) })
+		}
+	}
+	done := make(chan struct{})
+	a.steps.Go(func() {
+		launched.Wait()
+		close(done)
+	})
+	return done
+}
+
+func (a *Adapter) run(p *pool, r *reading, id string, known *progress, before progress, next step) {
+	select {
+	case a.stepSlots <- struct{}{}:
+		defer func() { <-a.stepSlots }()
+	case <-a.background.Done():
+		return
+	}
+	ctx, cancel := context.WithTimeout(a.background, stepTimeout)
+	defer cancel()
+	var wanted bool
+	a.change(func() { wanted = known.goal == before.goal })
+	var err error
+	if wanted {
+		if err = next(ctx); errors.Is(err, providers.ErrForeign) {
+			err = p.ledger.update(ctx, func(b *book) error { b.release(id, r.Reusable); return nil })
+		}
+	}
+	a.change(func() {
+		// What the machine has moved on from says nothing of its next step.
+		if known.stepping = false; known.goal == before.goal && (known.phase == before.phase || err != nil) {
+			known.finishStep(err, time.Now())
+		}
+	})
+}
+
+// create makes a machine, unless an earlier one of its ID was made and has vanished: that is how a clone fails.
+func (a *Adapter) create(ctx context.Context, r *reading, m machine, p *progress) error {
+	var existed bool
+	a.change(func() { existed = p.existed })
+	if existed {
+		if gone, err := a.fleet.Gone(ctx, r.Name, m.ID); err != nil || !gone {
+			return err
+		}
+		a.change(func() { p.existed = false })
+		return &providers.Failure{Code: "CreateFailed", Message: "the machine vanished while it was being made, as it does when its disks cannot be copied"}
+	}
+	err := a.fleet.Start(ctx, r.Name, m.Member)
+	a.change(func() { p.existed = p.existed || err == nil })
+	return err
+}
+
+// claim powers a spare on if it is still off. Otherwise it is not ours, and its slot waits for another.
+func (a *Adapter) claim(ctx context.Context, r *reading, m machine) error {
+	off, err := a.fleet.Gone(ctx, r.Name, m.ID)
+	claimed := false
+	if err := a.pools[r.Name].ledger.update(ctx, func(b *book) error {
+		e := b.Machines[m.ID]
+		switch claimed = e.Goal == Starting && off && err == nil; {
+		case claimed:
+			e.Claimed = true
+			b.Machines[m.ID] = e
+		case e.Goal == Starting && !e.Claimed:
+			b.release(m.ID, true)
+			b.Queued++
+		}
+		return nil
+	}); err != nil || !claimed {
+		return err
+	}
+	return a.fleet.Start(ctx, r.Name, m.Member)
+}
+
+// bury confirms that a machine is gone, deletes its Node, and only then forgets it.
+func (a *Adapter) bury(ctx context.Context, r *reading, m machine) error {
+	if gone, err := a.fleet.Gone(ctx, r.Name, m.ID); err != nil || !gone {
+		return err
+	}
+	// A host that someone else powered off will be back, and keeps its Node.
+	if m.node != nil && (m.goal == Stopping || !r.Reusable) {
+		// Infrastructure also says "not found" of what our user may no longer see.
+		if m.goal != Stopping && providers.Ready(m.node) {
+			return fmt.Errorf("it cannot be found, but its Node %s is Ready", m.node.Name)
+		}
+		if err := a.cluster.DeleteNode(ctx, m.node); err != nil {
+			return err
+		}
+	}
+	return a.pools[r.Name].ledger.update(ctx, func(b *book) error {
+		if b.Machines[m.ID].Goal == m.goal {
+			b.release(m.ID, r.Reusable)
+		}
+		return nil
+	})
+}
