@@ -1,0 +1,96 @@
+package baremetal
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxFileBytes is the size of a Secret.
+const maxFileBytes = 1 << 20
+
+// Credentials say where a BMC's user name and password are. They are read each time that they are used.
+type Credentials struct {
+	// Directory holds the files username and password, as a mounted Metal3 Secret does.
+	Directory    string `yaml:"directory"`
+	UsernameFile string `yaml:"usernameFile"`
+	PasswordFile string `yaml:"passwordFile"`
+	UsernameEnv  string `yaml:"usernameEnv"`
+	PasswordEnv  string `yaml:"passwordEnv"`
+	// Fixed is for a simulator. The config file cannot set it.
+	Fixed *Login `yaml:"-"`
+}
+
+// Login is a BMC's account.
+type Login struct{ Username, Password string }
+
+// Validate implements the config file's check.
+func (c *Credentials) Validate() error {
+	if given(c.Directory, c.UsernameFile, c.UsernameEnv) != 1 || given(c.Directory, c.PasswordFile, c.PasswordEnv) != 1 {
+		return errors.New("give either directory, or one of usernameFile and usernameEnv with one of passwordFile and passwordEnv")
+	}
+	return nil
+}
+
+func given(values ...string) (count int) {
+	for _, value := range values {
+		if value != "" {
+			count++
+		}
+	}
+	return count
+}
+
+func (c *Credentials) read() (Login, error) {
+	if c.Fixed != nil {
+		return *c.Fixed, nil
+	}
+	username, err := c.readPart("username", c.UsernameFile, c.UsernameEnv)
+	if err != nil {
+		return Login{}, err
+	}
+	password, err := c.readPart("password", c.PasswordFile, c.PasswordEnv)
+	return Login{username, password}, err
+}
+
+func (c *Credentials) readPart(part, file, variable string) (value string, err error) {
+	if c.Directory != "" {
+		file = filepath.Join(c.Directory, part)
+	}
+	// The variable goes unnamed, in case the password itself was put there.
+	value, source := os.Getenv(variable), "the variable that "+part+"Env names"
+	if file != "" {
+		source = file
+		if value, err = readText(file); err != nil {
+			return "", fmt.Errorf("credentials: %w", err)
+		}
+	}
+	switch value = strings.TrimSpace(value); {
+	case value == "":
+		return "", fmt.Errorf("credentials: %s holds no %s", source, part)
+	case strings.ContainsFunc(value, unicode.IsControl):
+		return "", fmt.Errorf("credentials: %s must hold the %s alone, as one line of UTF-8", source, part)
+	}
+	return value, nil
+}
+
+// readText reads a small file, with or without a byte order mark.
+func readText(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, textunicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	if err == nil && len(text) > maxFileBytes {
+		err = fmt.Errorf("%s is larger than the limit of 1 MiB", path)
+	}
+	return string(text), err
+}
