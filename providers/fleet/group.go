@@ -22,6 +22,7 @@ func (a *Adapter) group(r *reading) providers.Group {
 			group.Warnings = append(group.Warnings, m.ID+" "+warning)
 		}
 		if !m.isMember() {
+			group.Unsettled = group.Unsettled || m.Maintenance && m.stored.Goal != ""
 			continue
 		}
 		member := providers.Machine{ID: m.ID, ProviderID: m.ProviderID, State: providers.Running, Shape: m.Shape.Key}
@@ -44,6 +45,7 @@ func (a *Adapter) group(r *reading) providers.Group {
 		group.Warnings = append(group.Warnings[:maxWarnings], fmt.Sprintf("and %d more warnings", more))
 	}
 
+	group.Working = group.Working || !r.Reusable && r.queued > 0 // its turn may come from another pool
 	spares := len(r.spares())
 	if r.Reusable {
 		group.Max = max(min(group.Max, group.Target+max(spares-r.queued, 0)), group.Min)
@@ -60,16 +62,15 @@ func (r *reading) shapes() []providers.Shape {
 	shapes := slices.Clone(r.Shapes)
 	seen := map[string]bool{}
 	for _, m := range r.machines {
-		if r.Reusable && !m.Maintenance && !seen[m.Shape.Key] {
+		sized := r.reported[m.Shape.Key].Node != "" || !m.Shape.Capacity.Cpu().IsZero() && !m.Shape.Capacity.Memory().IsZero()
+		if r.Reusable && sized && !m.Maintenance && !seen[m.Shape.Key] {
 			seen[m.Shape.Key], shapes = true, append(shapes, m.Shape)
 		}
 	}
 	for i := range shapes {
 		shapes[i].Reported = r.reported[shapes[i].Key]
 	}
-	return slices.DeleteFunc(shapes, func(shape providers.Shape) bool {
-		return r.Reusable && shape.Reported.Node == "" && (shape.Capacity.Cpu().IsZero() || shape.Capacity.Memory().IsZero())
-	})
+	return shapes
 }
 
 func (r *reading) warning(m *machine, progress *progress) string {
@@ -78,6 +79,8 @@ func (r *reading) warning(m *machine, progress *progress) string {
 		return ""
 	case progress != nil && progress.err != nil && progress.failures > 1:
 		return "is being retried: " + progress.err.Error()
+	case m.suspect != "" && m.node != nil:
+		return fmt.Sprintf("has the BMC of Node %s, going by its UUID; check its address", m.suspect)
 	case m.suspect != "":
 		return fmt.Sprintf("may be Node %s, but that is not certain; set that Node's providerID", m.suspect)
 	case !r.Reusable && m.goal == Running && m.Phase == Off:

@@ -26,12 +26,14 @@ type entry struct {
 	// UsedAt orders the rotation of spares, and FailedAt keeps one out of it. Both are Unix times.
 	UsedAt   int64 `json:"usedAt,omitempty"`
 	FailedAt int64 `json:"failedAt,omitempty"`
+	// Shape is a host's last known one, for when its BMC does not say.
+	Shape string `json:"shape,omitempty"`
 }
 
 // release ends whatever the machine was heading for. Only a host is remembered after that.
 func (b *book) release(id string, reusable bool) {
 	if reusable {
-		b.Machines[id] = entry{UsedAt: time.Now().Unix(), FailedAt: b.Machines[id].FailedAt}
+		b.Machines[id] = entry{UsedAt: time.Now().Unix(), FailedAt: b.Machines[id].FailedAt, Shape: b.Machines[id].Shape}
 	} else {
 		delete(b.Machines, id)
 	}

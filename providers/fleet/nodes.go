@@ -124,6 +124,10 @@ func (a *Adapter) matchNodes(readings []*reading, nodes []*corev1.Node) {
 		for _, m := range r.machines {
 			if named := index.named(m, r.Scheme); len(named) > 0 {
 				m.node = slices.MaxFunc(named, func(a, b *corev1.Node) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+				// With a mistyped BMC address, draining one Node would power off another.
+				if own, known := systemUUID(m.UUID); r.Reusable && known && len(index.byUUID[own]) > 0 && !slices.Contains(index.byUUID[own], m.node) {
+					m.suspect = slices.MinFunc(index.byUUID[own], func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) }).Name
+				}
 				continue
 			}
 			another := func(node *corev1.Node) bool { return taken[node] || strings.HasPrefix(node.Spec.ProviderID, r.Scheme) }

@@ -30,6 +30,8 @@ type progress struct {
 	askedAt   time.Time
 	forced    bool
 	fallbacks int
+	// vanishings counts the times that it was being made and then was no more.
+	vanishings int
 
 	stepping  bool
 	notBefore time.Time
@@ -81,7 +83,7 @@ func (p *progress) finishStep(err error, now time.Time) {
 		return
 	}
 	p.failures++
-	p.notBefore = now.Add(min(minBackoff<<min(p.failures-1, 10), maxBackoff))
+	p.notBefore = now.Add(min(minBackoff<<min(p.failures-1+2*p.vanishings, 10), maxBackoff))
 	if lasting(err) != nil {
 		p.notBefore = p.notBefore.Add(repeatAfter) // long enough for the autoscaler to see it
 	}
@@ -112,6 +114,8 @@ func (p *progress) failure(timeouts Timeouts, now time.Time) *providers.Failure 
 	switch failure := lasting(p.err); {
 	case failure != nil:
 		return failure
+	case p.vanishings > 0 && p.madeAt.IsZero():
+		return errVanished // also during the next try, or the autoscaler might never look at the right moment
 	case p.fallbacks >= maxFallbacks:
 		return &providers.Failure{Code: "StartFailed", Message: "it was started several times, and stopped again each time"}
 	case p.madeAt.IsZero() && now.Sub(p.since) > timeouts.create():

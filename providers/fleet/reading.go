@@ -55,8 +55,13 @@ func newReading(p Pool, b *book, order uint64) *reading {
 
 func (r *reading) add(member Member, stored entry) *machine {
 	member.ProviderID = cmp.Or(member.ProviderID, r.Scheme+member.ID)
+	if r.Reusable {
+		member.Shape.Key = cmp.Or(member.Shape.Key, stored.Shape, r.Scheme+member.ID)
+	}
 	m := &machine{Member: member, stored: stored, goal: cmp.Or(member.Goal, stored.Goal)}
 	switch {
+	case m.Maintenance:
+		m.goal = "" // a removal that resumed afterwards would come with no drain
 	case stored.Goal == Stopping:
 		m.goal = Stopping
 	case m.goal == "" && !r.Reusable:

@@ -12,6 +12,8 @@ import (
 
 const stepTimeout = time.Minute
 
+var errVanished = &providers.Failure{Code: "CreateFailed", Message: "the machine vanished while it was being made, as it does when its disks cannot be copied"}
+
 // step is one short move of one machine. It runs in the background.
 type step func(ctx context.Context) error
 
@@ -35,7 +37,14 @@ func (a *Adapter) dueStep(r *reading, m *machine, p *progress, now time.Time) st
 	case m.goal != "" && vanished:
 		return func(ctx context.Context) error { return a.bury(ctx, r, seen) }
 	case m.goal == Stopping:
+		firstAsk := p.askedAt.IsZero()
 		return func(ctx context.Context) error {
+			// A host's time to shut down must not run out before its BMC could be told.
+			if r.Reusable && firstAsk {
+				if _, err := a.fleet.Gone(ctx, r.Name, seen.ID); err != nil {
+					return err
+				}
+			}
 			a.change(func() {
 				if p.forced = force; p.askedAt.IsZero() && (seen.Phase == On || seen.Phase == Changing) {
 					p.askedAt = time.Now()
@@ -109,8 +118,12 @@ func (a *Adapter) create(ctx context.Context, r *reading, m machine, p *progress
 		if gone, err := a.fleet.Gone(ctx, r.Name, m.ID); err != nil || !gone {
 			return err
 		}
-		a.change(func() { p.existed = false })
-		return &providers.Failure{Code: "CreateFailed", Message: "the machine vanished while it was being made, as it does when its disks cannot be copied"}
+		a.change(func() { p.existed, p.vanishings = false, p.vanishings+1 })
+		return errVanished
+	}
+	// Another instance may have removed it while this step waited its turn.
+	if b, _, err := a.pools[r.Name].ledger.load(ctx); err != nil || b.Machines[m.ID].Goal != Starting {
+		return err
 	}
 	err := a.fleet.Start(ctx, r.Name, m.Member)
 	a.change(func() { p.existed = p.existed || err == nil })

@@ -21,6 +21,7 @@ const (
 // Resize implements providers.Provider. Only slots that still wait their turn can be given up.
 func (a *Adapter) Resize(ctx context.Context, group string, from, to int) error {
 	return a.write(ctx, group, func(r *reading, b *book) error {
+		r = r.with(b) // another instance may have written since the reading
 		switch spares := len(r.spares()) - b.Queued; {
 		case r.target() != from || b.Queued+to-from < 0:
 			return providers.Errorf(providers.ErrConflict, "the group has changed since it was read")
@@ -113,17 +114,26 @@ func (r *reading) amend(b *book) {
 			e.Goal = m.goal
 			b.Machines[m.ID] = e
 		}
+		if e := b.Machines[m.ID]; r.Reusable && m.node != nil && !m.Shape.Capacity.Cpu().IsZero() {
+			e.Shape = m.Shape.Key
+			b.Machines[m.ID] = e
+		}
 	}
 	maps.Copy(b.Reported, r.freshReports())
 }
 
 // with is the same listing and Nodes, joined with a later book.
 func (r *reading) with(b *book) *reading {
-	next := newReading(r.Pool, b, r.order)
 	before := make(map[string]*machine, len(r.machines))
 	for _, m := range r.machines {
 		before[m.ID] = m
 	}
+	// A VM that has left the book since is gone. Written down again, it would be made again.
+	listed := r.Pool
+	listed.Members = slices.DeleteFunc(slices.Clone(listed.Members), func(m Member) bool {
+		return !r.Reusable && before[m.ID].stored.Goal != "" && b.Machines[m.ID].Goal == ""
+	})
+	next := newReading(listed, b, r.order)
 	for _, m := range next.machines {
 		if known := before[m.ID]; known != nil {
 			m.node, m.suspect = known.node, known.suspect
@@ -137,7 +147,7 @@ func (a *Adapter) admit(r *reading, b *book) {
 	spares := r.spares()
 	for i := range a.room(r) {
 		if b.Queued--; r.Reusable {
-			b.Machines[spares[i].ID] = entry{Goal: Starting, UsedAt: time.Now().Unix()}
+			b.Machines[spares[i].ID] = entry{Goal: Starting, UsedAt: time.Now().Unix(), Shape: spares[i].stored.Shape}
 		} else {
 			b.Machines[uuid.NewString()] = entry{Goal: Starting}
 		}
