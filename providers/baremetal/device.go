@@ -24,6 +24,7 @@ type device struct {
 type rejection struct {
 	at   time.Time
 	rest time.Duration
+	err  error
 }
 
 func newDevice() *device {
@@ -47,11 +48,11 @@ func (d *device) withLogin(credentials *Credentials, converse func(Login) error)
 	}
 	last := d.turnedDown[login]
 	if time.Since(last.at) < last.rest {
-		return errBadLogin
+		return last.err
 	}
 	switch err = converse(login); {
 	case errors.Is(err, errBadLogin):
-		d.turnedDown[login] = rejection{time.Now(), min(max(4*last.rest, firstLoginRest), longestLoginRest)}
+		d.turnedDown[login] = rejection{time.Now(), min(max(4*last.rest, firstLoginRest), longestLoginRest), err}
 	case err == nil:
 		delete(d.turnedDown, login)
 	}

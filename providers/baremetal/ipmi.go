@@ -22,6 +22,8 @@ const (
 	maxUsernameBytes, maxPasswordBytes = 16, 20
 )
 
+var errTooPrivileged = providers.Errorf(errBadLogin, "the account lacks the privilege level that was asked for; for an operator, end the address with ?privilegelevel=OPERATOR")
+
 // The library resends a packet that gets no answer, so only commands that can be repeated are used.
 var controls = map[command]chassis.ChassisControl{
 	powerOn: chassis.ChassisControlPowerUp, shutDown: chassis.ChassisControlSoftShutdown, forceOff: chassis.ChassisControlPowerDown,
@@ -63,6 +65,8 @@ func (d *ipmiDriver) open(ctx context.Context, login Login) (session, error) {
 
 		// The library flattens a handshake's errors to text.
 		switch text := err.Error(); {
+		case strings.Contains(text, "Unauthorized role"), strings.Contains(text, "SetSessionPrivilegeLevel") && strings.Contains(text, "exceeds"):
+			return nil, errTooPrivileged
 		case strings.Contains(text, client.ErrRAKPAuthentication.Error()), strings.Contains(text, "Unauthorized"):
 			return nil, errBadLogin
 		case strings.Contains(text, "Get Channel Authentication Capabilities failed"):

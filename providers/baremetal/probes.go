@@ -73,12 +73,12 @@ func (r *racks) refreshGroup(g *group, busy map[string]bool) []*probe {
 
 func await(ctx context.Context, probes []*probe) error {
 	for _, p := range probes {
+		patience, cancel := context.WithDeadline(ctx, p.began.Add(probePatience))
 		select {
 		case <-p.done:
-		case <-time.After(time.Until(p.began.Add(probePatience))):
-		case <-ctx.Done():
-			return ctx.Err()
+		case <-patience.Done():
 		}
+		cancel()
 	}
-	return nil
+	return ctx.Err()
 }

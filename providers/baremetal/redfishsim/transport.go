@@ -38,9 +38,12 @@ func (s *Sim) serve(w http.ResponseWriter, r *http.Request) error {
 	if faults.Hang {
 		<-r.Context().Done()
 	}
-	select {
-	case <-r.Context().Done():
-	case <-time.After(latency):
+	// Selects on timers that have already run out can crash the race detector inside synctest.
+	if latency > 0 {
+		select {
+		case <-r.Context().Done():
+		case <-time.After(latency):
+		}
 	}
 	switch {
 	case r.Context().Err() != nil:
