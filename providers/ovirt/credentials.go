@@ -1,0 +1,50 @@
+package ovirt
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/outrigger-autoscaler/outrigger/providers/fleet"
+)
+
+func (c *Config) password() (password string, err error) {
+	source := "passwordEnv: the variable that it names"
+	switch {
+	case c.Password != "":
+		password = c.Password
+	case c.PasswordEnv != "":
+		password = os.Getenv(c.PasswordEnv)
+	default:
+		source = "passwordFile: " + c.PasswordFile
+		if password, err = fleet.ReadText(c.PasswordFile); err != nil {
+			return "", fmt.Errorf("passwordFile: %w", err)
+		}
+	}
+	if password = strings.Trim(password, "\r\n"); password == "" || strings.Contains(password, "\n") {
+		return "", fmt.Errorf("%s must hold the password, on one line", source)
+	}
+	return password, nil
+}
+
+func (c *Config) transport() (http.RoundTripper, error) {
+	if c.Transport != nil {
+		return c.Transport, nil
+	}
+	verify := &tls.Config{MinVersion: tls.VersionTLS12}
+	if c.CAFile != "" {
+		certificates, err := fleet.ReadText(c.CAFile)
+		if err != nil {
+			return nil, fmt.Errorf("caFile: %w", err)
+		}
+		if verify.RootCAs = x509.NewCertPool(); !verify.RootCAs.AppendCertsFromPEM([]byte(certificates)) {
+			return nil, fmt.Errorf("caFile: %s holds no PEM certificate", c.CAFile)
+		}
+	}
+	// The engine's Apache drops a connection after 5 idle seconds; a POST must not meet that.
+	return &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: verify, MaxIdleConnsPerHost: 100, IdleConnTimeout: 3 * time.Second}, nil
+}
