@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
+	outriggerpb "github.com/outrigger-autoscaler/outrigger/proto/outrigger/v1"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
@@ -35,37 +36,48 @@ var errorCodes = []struct {
 	{context.Canceled, codes.Canceled},
 }
 
-func translateErrors(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
-	reply, err := handler(ctx, request)
-	if err != nil {
-		for _, row := range errorCodes {
-			if errors.Is(err, row.kind) {
-				return nil, status.Error(row.code, err.Error())
-			}
+func translate(err error) error {
+	for _, row := range errorCodes {
+		if errors.Is(err, row.kind) {
+			return status.Error(row.code, err.Error())
 		}
 	}
-	return reply, err
+	return err
 }
 
-func interceptors(log *zap.Logger, calls *grpcprom.ServerMetrics) []grpc.UnaryServerInterceptor {
+// interceptors count, log and recover every call and stream, and give its error a code.
+func interceptors(log *zap.Logger, calls *grpcprom.ServerMetrics) []grpc.ServerOption {
 	logEverything := log.Core().Enabled(zapcore.DebugLevel)
-	return []grpc.UnaryServerInterceptor{
-		calls.UnaryServerInterceptor(),
-		selector.UnaryServerInterceptor(
-			logging.UnaryServerInterceptor(callLogger(log),
-				logging.WithLogOnEvents(logging.FinishCall),
-				logging.WithFieldsFromContextAndCallMeta(func(_ context.Context, call middleware.CallMeta) logging.Fields { return writeFields(call) }),
-				logging.WithDisableLoggingFields(logging.SystemTag[0], logging.ComponentFieldKey, logging.MethodTypeFieldKey, logging.ServiceFieldKey),
-			),
-			selector.MatchFunc(func(_ context.Context, call middleware.CallMeta) bool {
-				return logEverything || writeFields(call) != nil
-			}),
+	logged := selector.MatchFunc(func(_ context.Context, call middleware.CallMeta) bool {
+		return logEverything || writeFields(call) != nil
+	})
+	format := []logging.Option{
+		logging.WithLogOnEvents(logging.FinishCall),
+		logging.WithFieldsFromContextAndCallMeta(func(_ context.Context, call middleware.CallMeta) logging.Fields { return writeFields(call) }),
+		logging.WithDisableLoggingFields(logging.SystemTag[0], logging.ComponentFieldKey, logging.MethodTypeFieldKey, logging.ServiceFieldKey),
+	}
+	onPanic := recovery.WithRecoveryHandler(func(cause any) error {
+		log.Error("panic in a call", zap.Any("cause", cause), zap.Stack("stack"))
+		return status.Error(codes.Internal, "internal error")
+	})
+	return []grpc.ServerOption{
+		grpc.ChainUnaryInterceptor(
+			calls.UnaryServerInterceptor(),
+			selector.UnaryServerInterceptor(logging.UnaryServerInterceptor(callLogger(log), format...), logged),
+			recovery.UnaryServerInterceptor(onPanic),
+			func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+				reply, err := handler(ctx, request)
+				return reply, translate(err)
+			},
 		),
-		recovery.UnaryServerInterceptor(recovery.WithRecoveryHandler(func(cause any) error {
-			log.Error("panic in a call", zap.Any("cause", cause), zap.Stack("stack"))
-			return status.Error(codes.Internal, "internal error")
-		})),
-		translateErrors,
+		grpc.ChainStreamInterceptor(
+			calls.StreamServerInterceptor(),
+			selector.StreamServerInterceptor(logging.StreamServerInterceptor(callLogger(log), format...), logged),
+			recovery.StreamServerInterceptor(onPanic),
+			func(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+				return translate(handler(service, stream))
+			},
+		),
 	}
 }
 
@@ -76,6 +88,8 @@ func writeFields(call middleware.CallMeta) logging.Fields {
 		return logging.Fields{"group", request.GetId(), "delta", request.GetDelta()}
 	case *pb.NodeGroupDecreaseTargetSizeRequest:
 		return logging.Fields{"group", request.GetId(), "delta", request.GetDelta()}
+	case *outriggerpb.ResizeRequest:
+		return logging.Fields{"group", request.GetGroup(), "from", request.GetExpectedSize(), "to", request.GetTargetSize()}
 	case *pb.NodeGroupDeleteNodesRequest:
 		var nodes []string
 		for _, node := range request.GetNodes() {

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/health"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
 
 	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
@@ -63,10 +64,10 @@ func Run(ctx context.Context, options Options) error {
 	}
 	manager := groups.New(managerOptions)
 	metrics.registry.MustRegister(snapshotCollector{manager})
-	grpcServer, healthServer := newGRPCServer(options, manager, metrics.calls)
+	tasks, ctx := errgroup.WithContext(ctx)
+	grpcServer, healthServer := newGRPCServer(options, manager, metrics.calls, ctx.Done())
 	httpServer := &http.Server{Handler: metrics.handler(healthServer), ReadHeaderTimeout: 10 * time.Second}
 
-	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error {
 		if options.Cluster.Nodes != nil {
 			if err := options.Cluster.Nodes.Start(background, managerOptions.Nodes, options.Log); err != nil {
@@ -101,19 +102,22 @@ func unless(expected, err error) error {
 	return err
 }
 
-func newGRPCServer(options Options, manager *groups.Manager, calls *grpcprom.ServerMetrics) (*grpc.Server, *health.Server) {
-	serverOptions := []grpc.ServerOption{
-		grpc.ChainUnaryInterceptor(interceptors(options.Log, calls)...),
+func newGRPCServer(options Options, manager *groups.Manager, calls *grpcprom.ServerMetrics, stopping <-chan struct{}) (*grpc.Server, *health.Server) {
+	serverOptions := append(interceptors(options.Log, calls),
+		// A watcher that has vanished is dropped, and one may ask as often whether we have.
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 10 * time.Second, Timeout: 5 * time.Second}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second}),
 		grpc.WaitForHandlers(true),
 		// The stock client makes thousands of tiny calls in series; a new goroutine's stack growth is much of each.
 		grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
-	}
+	)
 	if options.TLS != nil {
 		serverOptions = append(serverOptions, grpc.Creds(credentials.NewTLS(options.TLS)))
 	}
 	server := grpc.NewServer(serverOptions...)
-	pb.RegisterCloudProviderServer(server, &cloudProvider{manager: manager, backends: options.Backends})
-	outriggerpb.RegisterProviderServiceServer(server, &providerService{manager: manager})
+	stock := &cloudProvider{manager: manager, backends: options.Backends}
+	pb.RegisterCloudProviderServer(server, stock)
+	outriggerpb.RegisterProviderServiceServer(server, &providerService{manager: manager, gpuLabel: stock.gpus().Label, stopping: stopping})
 
 	healthServer := health.NewServer()
 	for _, service := range []string{"", pb.CloudProvider_ServiceDesc.ServiceName, outriggerpb.ProviderService_ServiceDesc.ServiceName} {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -15,7 +16,10 @@ import (
 // providerService answers the outrigger.v1 calls.
 type providerService struct {
 	pb.UnimplementedProviderServiceServer
-	manager *groups.Manager
+	manager  *groups.Manager
+	gpuLabel string
+	// stopping is closed when the server begins to shut down.
+	stopping <-chan struct{}
 }
 
 func (p *providerService) Status(_ context.Context, request *pb.StatusRequest) (*pb.StatusResponse, error) {
@@ -50,26 +54,30 @@ func backendStatus(view groups.BackendView) *pb.Backend {
 }
 
 func groupStatus(snapshot *groups.Snapshot, view *groups.View) *pb.Group {
-	group := &pb.Group{
+	return &pb.Group{
 		Id: view.NodeGroup.GetId(), Backend: view.Backend,
 		MinSize: view.NodeGroup.GetMinSize(), MaxSize: view.NodeGroup.GetMaxSize(), TargetSize: view.Target,
+		Machines: machines(snapshot, view),
 		Template: templateStatus(view.Template), PricePerHour: (*float64)(view.Declared.PricePerHour),
 		ReadAt: timestamppb.New(view.ReadAt), Stale: view.Stale, FrozenReason: view.Frozen,
 		Warnings: view.Warnings, LastError: problemStatus(view.LastError),
 	}
+}
+
+func machines(snapshot *groups.Snapshot, view *groups.View) []*pb.Machine {
+	all := make([]*pb.Machine, len(view.Members))
 	for i := range view.Members {
 		member := &view.Members[i]
 		node := snapshot.Node(member)
 		instance := member.Instance(node)
-		machine := &pb.Machine{ProviderId: instance.GetId(), State: pb.MachineState(instance.GetStatus().GetInstanceState()), Placeholder: member.Placeholder}
+		all[i] = &pb.Machine{ProviderId: instance.GetId(), State: pb.MachineState(instance.GetStatus().GetInstanceState()), Placeholder: member.Placeholder}
 		if node.Present() {
-			machine.NodeName = node.Name
+			all[i].NodeName = node.Name
 		} else if failure := member.Failure; failure != nil {
-			machine.Failure = &pb.Failure{Code: failure.Code, Message: failure.Message, OutOfCapacity: failure.OutOfCapacity}
+			all[i].Failure = &pb.Failure{Code: failure.Code, Message: strings.ToValidUTF8(failure.Message, "?"), OutOfCapacity: failure.OutOfCapacity}
 		}
-		group.Machines = append(group.Machines, machine)
 	}
-	return group
+	return all
 }
 
 func templateStatus(predicted template.Template) *pb.Template {

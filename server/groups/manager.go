@@ -79,7 +79,7 @@ func New(options Options) *Manager {
 	for _, b := range options.Backends {
 		m.backends = append(m.backends, &backend{Backend: b, groups: map[string]*group{}, wake: make(chan struct{}, 1)})
 	}
-	m.snapshot.Store(&Snapshot{nodes: m.nodes})
+	m.snapshot.Store(&Snapshot{nodes: m.nodes, Superseded: make(chan struct{})})
 	m.publish()
 	return m
 }

@@ -20,7 +20,7 @@ const startGrace = 3 * time.Second
 // publish replaces the snapshot, rebuilding only the views that changed. The caller holds mu.
 func (m *Manager) publish() {
 	previous := m.snapshot.Load()
-	next := &Snapshot{nodes: m.nodes, owners: previous.owners, byNodeName: previous.byNodeName, byID: make(map[string]*View, len(previous.byID)), NodeGroups: &pb.NodeGroupsResponse{}}
+	next := &Snapshot{nodes: m.nodes, owners: previous.owners, byNodeName: previous.byNodeName, byID: make(map[string]*View, len(previous.byID)), NodeGroups: &pb.NodeGroupsResponse{}, Superseded: make(chan struct{})}
 	served, clashes := m.servedGroups()
 	learnedMore := m.relearn && m.learned.Observe(m.samples(served))
 	for _, g := range served {
@@ -52,6 +52,7 @@ func (m *Manager) publish() {
 		}
 	}
 	m.snapshot.Store(next)
+	close(previous.Superseded)
 	if becameReady {
 		m.log.Info("serving", zap.Int("groups", len(next.Views)))
 		close(m.ready)
@@ -116,14 +117,14 @@ func (m *Manager) describeBackends(next *Snapshot) {
 		case !b.listedAt.IsZero():
 			anyListed = true
 		case b.failure != nil:
-			next.partial = providers.Errorf(providers.ErrUnavailable, "back end %s has not been listed yet: %s", b.Name, b.failure.Message)
+			next.Partial = providers.Errorf(providers.ErrUnavailable, "back end %s has not been listed yet: %s", b.Name, b.failure.Message)
 		default:
-			next.partial = providers.Errorf(providers.ErrUnavailable, "back end %s has not been listed yet", b.Name)
+			next.Partial = providers.Errorf(providers.ErrUnavailable, "back end %s has not been listed yet", b.Name)
 			anyPending = true
 		}
 	}
 	if !anyListed || anyPending && time.Since(m.started) < startGrace {
-		next.Err = next.partial
+		next.Err = next.Partial
 	}
 }
 

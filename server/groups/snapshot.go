@@ -19,7 +19,11 @@ func madeUp(node *pb.ExternalGrpcNode) bool {
 // Snapshot is the state of every group at one moment. It never changes.
 type Snapshot struct {
 	// Err is set until there is a state to serve.
-	Err        error
+	Err error
+	// Partial is set while some back end has never been listed.
+	Partial error
+	// Superseded is closed once there is a newer snapshot.
+	Superseded chan struct{}
 	Backends   []BackendView
 	Views      []*View // by id
 	NodeGroups *pb.NodeGroupsResponse
@@ -28,9 +32,7 @@ type Snapshot struct {
 	owners map[string][]owner // by providers.ID.Name
 	// byNodeName gives the group of a Node that a back end ties to a machine. It serves those with no providerID.
 	byNodeName map[string]string
-	// partial is set while some back end has never been listed.
-	partial error
-	nodes   *identity.Nodes
+	nodes      *identity.Nodes
 }
 
 // BackendView is a back end's health.
@@ -56,8 +58,8 @@ func (s *Snapshot) Group(id string) (*View, error) {
 		return nil, s.Err
 	case view != nil:
 		return view, nil
-	case s.partial != nil:
-		return nil, s.partial
+	case s.Partial != nil:
+		return nil, s.Partial
 	}
 	return nil, providers.Errorf(providers.ErrNotFound, "there is no group %.300q", id)
 }
@@ -97,3 +99,6 @@ func (s *Snapshot) Lookup(node *pb.ExternalGrpcNode) *View {
 func (s *Snapshot) Node(member *Member) *identity.Node {
 	return s.nodes.OfOr(member.ID, member.nodeName)
 }
+
+// NodesVersion changes whenever Node may have a different answer.
+func (s *Snapshot) NodesVersion() uint64 { return s.nodes.Version() }

@@ -45,6 +45,7 @@ type Nodes struct {
 
 	fromCluster   bool
 	changed       atomic.Bool
+	version       atomic.Uint64
 	watchFailedAt atomic.Pointer[time.Time]
 }
 
@@ -83,6 +84,7 @@ func (n *Nodes) Saw(id providers.ID, providerID, name string) {
 	}
 	others := slices.DeleteFunc(slices.Clone(n.named(id.Name)), func(node *Node) bool { return node.id.Same(id) })
 	n.byName.Store(id.Name, append(others, &Node{Name: name, ProviderID: providerID, id: id, seenAt: time.Now()}))
+	n.version.Add(1)
 }
 
 // Forget drops the lookups of machines that no longer exist.
@@ -121,7 +123,13 @@ func (n *Nodes) Update(before, after *corev1.Node) {
 		}
 	}
 	n.changed.Store(true)
+	if before == nil || after == nil || before.Spec.ProviderID != after.Spec.ProviderID {
+		n.version.Add(1)
+	}
 }
+
+// Version changes when a Node comes, goes or gets its providerID, and not with its status.
+func (n *Nodes) Version() uint64 { return n.version.Load() }
 
 // claims lists the machines that a Node may be. One named after a machine
 // (i-0abc.ec2.internal) keeps it from being destroyed whatever its providerID.

@@ -11,6 +11,7 @@ package outriggerv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -131,6 +132,505 @@ func (Source) EnumDescriptor() ([]byte, []int) {
 	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{1}
 }
 
+type WatchRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchRequest) Reset() {
+	*x = WatchRequest{}
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchRequest) ProtoMessage() {}
+
+func (x *WatchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
+func (*WatchRequest) Descriptor() ([]byte, []int) {
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{0}
+}
+
+type WatchResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The groups that are new or changed, each in full.
+	Groups []*GroupState `protobuf:"bytes,1,rep,name=groups,proto3" json:"groups,omitempty"`
+	// The ids of the groups that are gone.
+	Removed []string `protobuf:"bytes,2,rep,name=removed,proto3" json:"removed,omitempty"`
+	// Set in every message while some back end has never been listed: a group that is not here may well exist.
+	Incomplete string `protobuf:"bytes,3,opt,name=incomplete,proto3" json:"incomplete,omitempty"`
+	// The label that marks Nodes with GPUs, in every message.
+	GpuLabel string `protobuf:"bytes,4,opt,name=gpu_label,json=gpuLabel,proto3" json:"gpu_label,omitempty"`
+	// This message answers a request.
+	Requested     bool `protobuf:"varint,5,opt,name=requested,proto3" json:"requested,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchResponse) Reset() {
+	*x = WatchResponse{}
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchResponse) ProtoMessage() {}
+
+func (x *WatchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
+func (*WatchResponse) Descriptor() ([]byte, []int) {
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *WatchResponse) GetGroups() []*GroupState {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+func (x *WatchResponse) GetRemoved() []string {
+	if x != nil {
+		return x.Removed
+	}
+	return nil
+}
+
+func (x *WatchResponse) GetIncomplete() string {
+	if x != nil {
+		return x.Incomplete
+	}
+	return ""
+}
+
+func (x *WatchResponse) GetGpuLabel() string {
+	if x != nil {
+		return x.GpuLabel
+	}
+	return ""
+}
+
+func (x *WatchResponse) GetRequested() bool {
+	if x != nil {
+		return x.Requested
+	}
+	return false
+}
+
+// What an autoscaler needs to know of a group.
+type GroupState struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Id         string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	MinSize    int32                  `protobuf:"varint,2,opt,name=min_size,json=minSize,proto3" json:"min_size,omitempty"`
+	MaxSize    int32                  `protobuf:"varint,3,opt,name=max_size,json=maxSize,proto3" json:"max_size,omitempty"`
+	TargetSize int32                  `protobuf:"varint,4,opt,name=target_size,json=targetSize,proto3" json:"target_size,omitempty"`
+	// A failure shows here for as long as it lasts.
+	Machines []*Machine `protobuf:"bytes,5,rep,name=machines,proto3" json:"machines,omitempty"`
+	// A core/v1 Node in Kubernetes' protobuf form.
+	Template     []byte        `protobuf:"bytes,6,opt,name=template,proto3" json:"template,omitempty"`
+	Options      *GroupOptions `protobuf:"bytes,7,opt,name=options,proto3" json:"options,omitempty"`
+	PricePerHour *float64      `protobuf:"fixed64,8,opt,name=price_per_hour,json=pricePerHour,proto3,oneof" json:"price_per_hour,omitempty"`
+	// Why the group should be left alone: it is frozen, or its latest read failed.
+	FrozenReason  string `protobuf:"bytes,9,opt,name=frozen_reason,json=frozenReason,proto3" json:"frozen_reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GroupState) Reset() {
+	*x = GroupState{}
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GroupState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GroupState) ProtoMessage() {}
+
+func (x *GroupState) ProtoReflect() protoreflect.Message {
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GroupState.ProtoReflect.Descriptor instead.
+func (*GroupState) Descriptor() ([]byte, []int) {
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *GroupState) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *GroupState) GetMinSize() int32 {
+	if x != nil {
+		return x.MinSize
+	}
+	return 0
+}
+
+func (x *GroupState) GetMaxSize() int32 {
+	if x != nil {
+		return x.MaxSize
+	}
+	return 0
+}
+
+func (x *GroupState) GetTargetSize() int32 {
+	if x != nil {
+		return x.TargetSize
+	}
+	return 0
+}
+
+func (x *GroupState) GetMachines() []*Machine {
+	if x != nil {
+		return x.Machines
+	}
+	return nil
+}
+
+func (x *GroupState) GetTemplate() []byte {
+	if x != nil {
+		return x.Template
+	}
+	return nil
+}
+
+func (x *GroupState) GetOptions() *GroupOptions {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *GroupState) GetPricePerHour() float64 {
+	if x != nil && x.PricePerHour != nil {
+		return *x.PricePerHour
+	}
+	return 0
+}
+
+func (x *GroupState) GetFrozenReason() string {
+	if x != nil {
+		return x.FrozenReason
+	}
+	return ""
+}
+
+// Overrides of the autoscaler's defaults. One that is unset keeps the default.
+type GroupOptions struct {
+	state                            protoimpl.MessageState `protogen:"open.v1"`
+	ScaleDownUtilizationThreshold    *float64               `protobuf:"fixed64,1,opt,name=scale_down_utilization_threshold,json=scaleDownUtilizationThreshold,proto3,oneof" json:"scale_down_utilization_threshold,omitempty"`
+	ScaleDownGpuUtilizationThreshold *float64               `protobuf:"fixed64,2,opt,name=scale_down_gpu_utilization_threshold,json=scaleDownGpuUtilizationThreshold,proto3,oneof" json:"scale_down_gpu_utilization_threshold,omitempty"`
+	ScaleDownUnneededTime            *durationpb.Duration   `protobuf:"bytes,3,opt,name=scale_down_unneeded_time,json=scaleDownUnneededTime,proto3" json:"scale_down_unneeded_time,omitempty"`
+	ScaleDownUnreadyTime             *durationpb.Duration   `protobuf:"bytes,4,opt,name=scale_down_unready_time,json=scaleDownUnreadyTime,proto3" json:"scale_down_unready_time,omitempty"`
+	MaxNodeProvisionTime             *durationpb.Duration   `protobuf:"bytes,5,opt,name=max_node_provision_time,json=maxNodeProvisionTime,proto3" json:"max_node_provision_time,omitempty"`
+	ZeroOrMaxNodeScaling             *bool                  `protobuf:"varint,6,opt,name=zero_or_max_node_scaling,json=zeroOrMaxNodeScaling,proto3,oneof" json:"zero_or_max_node_scaling,omitempty"`
+	IgnoreDaemonSetsUtilization      *bool                  `protobuf:"varint,7,opt,name=ignore_daemon_sets_utilization,json=ignoreDaemonSetsUtilization,proto3,oneof" json:"ignore_daemon_sets_utilization,omitempty"`
+	unknownFields                    protoimpl.UnknownFields
+	sizeCache                        protoimpl.SizeCache
+}
+
+func (x *GroupOptions) Reset() {
+	*x = GroupOptions{}
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GroupOptions) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GroupOptions) ProtoMessage() {}
+
+func (x *GroupOptions) ProtoReflect() protoreflect.Message {
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GroupOptions.ProtoReflect.Descriptor instead.
+func (*GroupOptions) Descriptor() ([]byte, []int) {
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *GroupOptions) GetScaleDownUtilizationThreshold() float64 {
+	if x != nil && x.ScaleDownUtilizationThreshold != nil {
+		return *x.ScaleDownUtilizationThreshold
+	}
+	return 0
+}
+
+func (x *GroupOptions) GetScaleDownGpuUtilizationThreshold() float64 {
+	if x != nil && x.ScaleDownGpuUtilizationThreshold != nil {
+		return *x.ScaleDownGpuUtilizationThreshold
+	}
+	return 0
+}
+
+func (x *GroupOptions) GetScaleDownUnneededTime() *durationpb.Duration {
+	if x != nil {
+		return x.ScaleDownUnneededTime
+	}
+	return nil
+}
+
+func (x *GroupOptions) GetScaleDownUnreadyTime() *durationpb.Duration {
+	if x != nil {
+		return x.ScaleDownUnreadyTime
+	}
+	return nil
+}
+
+func (x *GroupOptions) GetMaxNodeProvisionTime() *durationpb.Duration {
+	if x != nil {
+		return x.MaxNodeProvisionTime
+	}
+	return nil
+}
+
+func (x *GroupOptions) GetZeroOrMaxNodeScaling() bool {
+	if x != nil && x.ZeroOrMaxNodeScaling != nil {
+		return *x.ZeroOrMaxNodeScaling
+	}
+	return false
+}
+
+func (x *GroupOptions) GetIgnoreDaemonSetsUtilization() bool {
+	if x != nil && x.IgnoreDaemonSetsUtilization != nil {
+		return *x.IgnoreDaemonSetsUtilization
+	}
+	return false
+}
+
+type ResizeRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Group string                 `protobuf:"bytes,1,opt,name=group,proto3" json:"group,omitempty"`
+	// Both are required. Lowering the target gives up unfilled slots only.
+	ExpectedSize  *int32 `protobuf:"varint,2,opt,name=expected_size,json=expectedSize,proto3,oneof" json:"expected_size,omitempty"`
+	TargetSize    *int32 `protobuf:"varint,3,opt,name=target_size,json=targetSize,proto3,oneof" json:"target_size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResizeRequest) Reset() {
+	*x = ResizeRequest{}
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResizeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResizeRequest) ProtoMessage() {}
+
+func (x *ResizeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResizeRequest.ProtoReflect.Descriptor instead.
+func (*ResizeRequest) Descriptor() ([]byte, []int) {
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ResizeRequest) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+func (x *ResizeRequest) GetExpectedSize() int32 {
+	if x != nil && x.ExpectedSize != nil {
+		return *x.ExpectedSize
+	}
+	return 0
+}
+
+func (x *ResizeRequest) GetTargetSize() int32 {
+	if x != nil && x.TargetSize != nil {
+		return *x.TargetSize
+	}
+	return 0
+}
+
+type ResizeResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResizeResponse) Reset() {
+	*x = ResizeResponse{}
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResizeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResizeResponse) ProtoMessage() {}
+
+func (x *ResizeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResizeResponse.ProtoReflect.Descriptor instead.
+func (*ResizeResponse) Descriptor() ([]byte, []int) {
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{5}
+}
+
+type RereadRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Group         string                 `protobuf:"bytes,1,opt,name=group,proto3" json:"group,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RereadRequest) Reset() {
+	*x = RereadRequest{}
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RereadRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RereadRequest) ProtoMessage() {}
+
+func (x *RereadRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RereadRequest.ProtoReflect.Descriptor instead.
+func (*RereadRequest) Descriptor() ([]byte, []int) {
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *RereadRequest) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+type RereadResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RereadResponse) Reset() {
+	*x = RereadResponse{}
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RereadResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RereadResponse) ProtoMessage() {}
+
+func (x *RereadResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RereadResponse.ProtoReflect.Descriptor instead.
+func (*RereadResponse) Descriptor() ([]byte, []int) {
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{7}
+}
+
 type StatusRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One group's id; empty for all.
@@ -141,7 +641,7 @@ type StatusRequest struct {
 
 func (x *StatusRequest) Reset() {
 	*x = StatusRequest{}
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[0]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -153,7 +653,7 @@ func (x *StatusRequest) String() string {
 func (*StatusRequest) ProtoMessage() {}
 
 func (x *StatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[0]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -166,7 +666,7 @@ func (x *StatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusRequest.ProtoReflect.Descriptor instead.
 func (*StatusRequest) Descriptor() ([]byte, []int) {
-	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{0}
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *StatusRequest) GetGroup() string {
@@ -186,7 +686,7 @@ type StatusResponse struct {
 
 func (x *StatusResponse) Reset() {
 	*x = StatusResponse{}
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[1]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -198,7 +698,7 @@ func (x *StatusResponse) String() string {
 func (*StatusResponse) ProtoMessage() {}
 
 func (x *StatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[1]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -211,7 +711,7 @@ func (x *StatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusResponse.ProtoReflect.Descriptor instead.
 func (*StatusResponse) Descriptor() ([]byte, []int) {
-	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{1}
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *StatusResponse) GetBackends() []*Backend {
@@ -243,7 +743,7 @@ type Backend struct {
 
 func (x *Backend) Reset() {
 	*x = Backend{}
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[2]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -255,7 +755,7 @@ func (x *Backend) String() string {
 func (*Backend) ProtoMessage() {}
 
 func (x *Backend) ProtoReflect() protoreflect.Message {
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[2]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -268,7 +768,7 @@ func (x *Backend) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Backend.ProtoReflect.Descriptor instead.
 func (*Backend) Descriptor() ([]byte, []int) {
-	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{2}
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Backend) GetName() string {
@@ -309,7 +809,7 @@ type IgnoredGroup struct {
 
 func (x *IgnoredGroup) Reset() {
 	*x = IgnoredGroup{}
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[3]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -321,7 +821,7 @@ func (x *IgnoredGroup) String() string {
 func (*IgnoredGroup) ProtoMessage() {}
 
 func (x *IgnoredGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[3]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -334,7 +834,7 @@ func (x *IgnoredGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IgnoredGroup.ProtoReflect.Descriptor instead.
 func (*IgnoredGroup) Descriptor() ([]byte, []int) {
-	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{3}
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *IgnoredGroup) GetName() string {
@@ -361,7 +861,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[4]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -373,7 +873,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[4]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -386,7 +886,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{4}
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Problem) GetMessage() string {
@@ -430,7 +930,7 @@ type Group struct {
 
 func (x *Group) Reset() {
 	*x = Group{}
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[5]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -442,7 +942,7 @@ func (x *Group) String() string {
 func (*Group) ProtoMessage() {}
 
 func (x *Group) ProtoReflect() protoreflect.Message {
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[5]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -455,7 +955,7 @@ func (x *Group) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Group.ProtoReflect.Descriptor instead.
 func (*Group) Descriptor() ([]byte, []int) {
-	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{5}
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Group) GetId() string {
@@ -565,7 +1065,7 @@ type Machine struct {
 
 func (x *Machine) Reset() {
 	*x = Machine{}
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[6]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -577,7 +1077,7 @@ func (x *Machine) String() string {
 func (*Machine) ProtoMessage() {}
 
 func (x *Machine) ProtoReflect() protoreflect.Message {
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[6]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -590,7 +1090,7 @@ func (x *Machine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Machine.ProtoReflect.Descriptor instead.
 func (*Machine) Descriptor() ([]byte, []int) {
-	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{6}
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Machine) GetProviderId() string {
@@ -640,7 +1140,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[7]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -652,7 +1152,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[7]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -665,7 +1165,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{7}
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Failure) GetCode() string {
@@ -701,7 +1201,7 @@ type Template struct {
 
 func (x *Template) Reset() {
 	*x = Template{}
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[8]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -713,7 +1213,7 @@ func (x *Template) String() string {
 func (*Template) ProtoMessage() {}
 
 func (x *Template) ProtoReflect() protoreflect.Message {
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[8]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -726,7 +1226,7 @@ func (x *Template) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Template.ProtoReflect.Descriptor instead.
 func (*Template) Descriptor() ([]byte, []int) {
-	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{8}
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Template) GetFigures() []*Figure {
@@ -765,7 +1265,7 @@ type Figure struct {
 
 func (x *Figure) Reset() {
 	*x = Figure{}
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[9]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -777,7 +1277,7 @@ func (x *Figure) String() string {
 func (*Figure) ProtoMessage() {}
 
 func (x *Figure) ProtoReflect() protoreflect.Message {
-	mi := &file_outrigger_v1_outrigger_proto_msgTypes[9]
+	mi := &file_outrigger_v1_outrigger_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -790,7 +1290,7 @@ func (x *Figure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Figure.ProtoReflect.Descriptor instead.
 func (*Figure) Descriptor() ([]byte, []int) {
-	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{9}
+	return file_outrigger_v1_outrigger_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Figure) GetResource() string {
@@ -832,7 +1332,52 @@ var File_outrigger_v1_outrigger_proto protoreflect.FileDescriptor
 
 const file_outrigger_v1_outrigger_proto_rawDesc = "" +
 	"\n" +
-	"\x1coutrigger/v1/outrigger.proto\x12\foutrigger.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"%\n" +
+	"\x1coutrigger/v1/outrigger.proto\x12\foutrigger.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x0e\n" +
+	"\fWatchRequest\"\xb6\x01\n" +
+	"\rWatchResponse\x120\n" +
+	"\x06groups\x18\x01 \x03(\v2\x18.outrigger.v1.GroupStateR\x06groups\x12\x18\n" +
+	"\aremoved\x18\x02 \x03(\tR\aremoved\x12\x1e\n" +
+	"\n" +
+	"incomplete\x18\x03 \x01(\tR\n" +
+	"incomplete\x12\x1b\n" +
+	"\tgpu_label\x18\x04 \x01(\tR\bgpuLabel\x12\x1c\n" +
+	"\trequested\x18\x05 \x01(\bR\trequested\"\xdb\x02\n" +
+	"\n" +
+	"GroupState\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
+	"\bmin_size\x18\x02 \x01(\x05R\aminSize\x12\x19\n" +
+	"\bmax_size\x18\x03 \x01(\x05R\amaxSize\x12\x1f\n" +
+	"\vtarget_size\x18\x04 \x01(\x05R\n" +
+	"targetSize\x121\n" +
+	"\bmachines\x18\x05 \x03(\v2\x15.outrigger.v1.MachineR\bmachines\x12\x1a\n" +
+	"\btemplate\x18\x06 \x01(\fR\btemplate\x124\n" +
+	"\aoptions\x18\a \x01(\v2\x1a.outrigger.v1.GroupOptionsR\aoptions\x12)\n" +
+	"\x0eprice_per_hour\x18\b \x01(\x01H\x00R\fpricePerHour\x88\x01\x01\x12#\n" +
+	"\rfrozen_reason\x18\t \x01(\tR\ffrozenReasonB\x11\n" +
+	"\x0f_price_per_hour\"\xbe\x05\n" +
+	"\fGroupOptions\x12L\n" +
+	" scale_down_utilization_threshold\x18\x01 \x01(\x01H\x00R\x1dscaleDownUtilizationThreshold\x88\x01\x01\x12S\n" +
+	"$scale_down_gpu_utilization_threshold\x18\x02 \x01(\x01H\x01R scaleDownGpuUtilizationThreshold\x88\x01\x01\x12R\n" +
+	"\x18scale_down_unneeded_time\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x15scaleDownUnneededTime\x12P\n" +
+	"\x17scale_down_unready_time\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x14scaleDownUnreadyTime\x12P\n" +
+	"\x17max_node_provision_time\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x14maxNodeProvisionTime\x12;\n" +
+	"\x18zero_or_max_node_scaling\x18\x06 \x01(\bH\x02R\x14zeroOrMaxNodeScaling\x88\x01\x01\x12H\n" +
+	"\x1eignore_daemon_sets_utilization\x18\a \x01(\bH\x03R\x1bignoreDaemonSetsUtilization\x88\x01\x01B#\n" +
+	"!_scale_down_utilization_thresholdB'\n" +
+	"%_scale_down_gpu_utilization_thresholdB\x1b\n" +
+	"\x19_zero_or_max_node_scalingB!\n" +
+	"\x1f_ignore_daemon_sets_utilization\"\x97\x01\n" +
+	"\rResizeRequest\x12\x14\n" +
+	"\x05group\x18\x01 \x01(\tR\x05group\x12(\n" +
+	"\rexpected_size\x18\x02 \x01(\x05H\x00R\fexpectedSize\x88\x01\x01\x12$\n" +
+	"\vtarget_size\x18\x03 \x01(\x05H\x01R\n" +
+	"targetSize\x88\x01\x01B\x10\n" +
+	"\x0e_expected_sizeB\x0e\n" +
+	"\f_target_size\"\x10\n" +
+	"\x0eResizeResponse\"%\n" +
+	"\rRereadRequest\x12\x14\n" +
+	"\x05group\x18\x01 \x01(\tR\x05group\"\x10\n" +
+	"\x0eRereadResponse\"%\n" +
 	"\rStatusRequest\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\tR\x05group\"p\n" +
 	"\x0eStatusResponse\x121\n" +
@@ -900,9 +1445,12 @@ const file_outrigger_v1_outrigger_proto_rawDesc = "" +
 	"\x12SOURCE_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fSOURCE_DECLARED\x10\x01\x12\x12\n" +
 	"\x0eSOURCE_LEARNED\x10\x02\x12\x13\n" +
-	"\x0fSOURCE_COMPUTED\x10\x032V\n" +
+	"\x0fSOURCE_COMPUTED\x10\x032\xa6\x02\n" +
 	"\x0fProviderService\x12C\n" +
-	"\x06Status\x12\x1b.outrigger.v1.StatusRequest\x1a\x1c.outrigger.v1.StatusResponseBJZHgithub.com/outrigger-autoscaler/outrigger/proto/outrigger/v1;outriggerv1b\x06proto3"
+	"\x06Status\x12\x1b.outrigger.v1.StatusRequest\x1a\x1c.outrigger.v1.StatusResponse\x12D\n" +
+	"\x05Watch\x12\x1a.outrigger.v1.WatchRequest\x1a\x1b.outrigger.v1.WatchResponse(\x010\x01\x12C\n" +
+	"\x06Resize\x12\x1b.outrigger.v1.ResizeRequest\x1a\x1c.outrigger.v1.ResizeResponse\x12C\n" +
+	"\x06Reread\x12\x1b.outrigger.v1.RereadRequest\x1a\x1c.outrigger.v1.RereadResponseBJZHgithub.com/outrigger-autoscaler/outrigger/proto/outrigger/v1;outriggerv1b\x06proto3"
 
 var (
 	file_outrigger_v1_outrigger_proto_rawDescOnce sync.Once
@@ -917,46 +1465,67 @@ func file_outrigger_v1_outrigger_proto_rawDescGZIP() []byte {
 }
 
 var file_outrigger_v1_outrigger_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_outrigger_v1_outrigger_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_outrigger_v1_outrigger_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_outrigger_v1_outrigger_proto_goTypes = []any{
 	(MachineState)(0),             // 0: outrigger.v1.MachineState
 	(Source)(0),                   // 1: outrigger.v1.Source
-	(*StatusRequest)(nil),         // 2: outrigger.v1.StatusRequest
-	(*StatusResponse)(nil),        // 3: outrigger.v1.StatusResponse
-	(*Backend)(nil),               // 4: outrigger.v1.Backend
-	(*IgnoredGroup)(nil),          // 5: outrigger.v1.IgnoredGroup
-	(*Problem)(nil),               // 6: outrigger.v1.Problem
-	(*Group)(nil),                 // 7: outrigger.v1.Group
-	(*Machine)(nil),               // 8: outrigger.v1.Machine
-	(*Failure)(nil),               // 9: outrigger.v1.Failure
-	(*Template)(nil),              // 10: outrigger.v1.Template
-	(*Figure)(nil),                // 11: outrigger.v1.Figure
-	nil,                           // 12: outrigger.v1.Template.LabelsEntry
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*WatchRequest)(nil),          // 2: outrigger.v1.WatchRequest
+	(*WatchResponse)(nil),         // 3: outrigger.v1.WatchResponse
+	(*GroupState)(nil),            // 4: outrigger.v1.GroupState
+	(*GroupOptions)(nil),          // 5: outrigger.v1.GroupOptions
+	(*ResizeRequest)(nil),         // 6: outrigger.v1.ResizeRequest
+	(*ResizeResponse)(nil),        // 7: outrigger.v1.ResizeResponse
+	(*RereadRequest)(nil),         // 8: outrigger.v1.RereadRequest
+	(*RereadResponse)(nil),        // 9: outrigger.v1.RereadResponse
+	(*StatusRequest)(nil),         // 10: outrigger.v1.StatusRequest
+	(*StatusResponse)(nil),        // 11: outrigger.v1.StatusResponse
+	(*Backend)(nil),               // 12: outrigger.v1.Backend
+	(*IgnoredGroup)(nil),          // 13: outrigger.v1.IgnoredGroup
+	(*Problem)(nil),               // 14: outrigger.v1.Problem
+	(*Group)(nil),                 // 15: outrigger.v1.Group
+	(*Machine)(nil),               // 16: outrigger.v1.Machine
+	(*Failure)(nil),               // 17: outrigger.v1.Failure
+	(*Template)(nil),              // 18: outrigger.v1.Template
+	(*Figure)(nil),                // 19: outrigger.v1.Figure
+	nil,                           // 20: outrigger.v1.Template.LabelsEntry
+	(*durationpb.Duration)(nil),   // 21: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 22: google.protobuf.Timestamp
 }
 var file_outrigger_v1_outrigger_proto_depIdxs = []int32{
-	4,  // 0: outrigger.v1.StatusResponse.backends:type_name -> outrigger.v1.Backend
-	7,  // 1: outrigger.v1.StatusResponse.groups:type_name -> outrigger.v1.Group
-	13, // 2: outrigger.v1.Backend.listed_at:type_name -> google.protobuf.Timestamp
-	6,  // 3: outrigger.v1.Backend.error:type_name -> outrigger.v1.Problem
-	5,  // 4: outrigger.v1.Backend.ignored_groups:type_name -> outrigger.v1.IgnoredGroup
-	13, // 5: outrigger.v1.Problem.at:type_name -> google.protobuf.Timestamp
-	8,  // 6: outrigger.v1.Group.machines:type_name -> outrigger.v1.Machine
-	10, // 7: outrigger.v1.Group.template:type_name -> outrigger.v1.Template
-	13, // 8: outrigger.v1.Group.read_at:type_name -> google.protobuf.Timestamp
-	6,  // 9: outrigger.v1.Group.last_error:type_name -> outrigger.v1.Problem
-	0,  // 10: outrigger.v1.Machine.state:type_name -> outrigger.v1.MachineState
-	9,  // 11: outrigger.v1.Machine.failure:type_name -> outrigger.v1.Failure
-	11, // 12: outrigger.v1.Template.figures:type_name -> outrigger.v1.Figure
-	12, // 13: outrigger.v1.Template.labels:type_name -> outrigger.v1.Template.LabelsEntry
-	1,  // 14: outrigger.v1.Figure.source:type_name -> outrigger.v1.Source
-	2,  // 15: outrigger.v1.ProviderService.Status:input_type -> outrigger.v1.StatusRequest
-	3,  // 16: outrigger.v1.ProviderService.Status:output_type -> outrigger.v1.StatusResponse
-	16, // [16:17] is the sub-list for method output_type
-	15, // [15:16] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	4,  // 0: outrigger.v1.WatchResponse.groups:type_name -> outrigger.v1.GroupState
+	16, // 1: outrigger.v1.GroupState.machines:type_name -> outrigger.v1.Machine
+	5,  // 2: outrigger.v1.GroupState.options:type_name -> outrigger.v1.GroupOptions
+	21, // 3: outrigger.v1.GroupOptions.scale_down_unneeded_time:type_name -> google.protobuf.Duration
+	21, // 4: outrigger.v1.GroupOptions.scale_down_unready_time:type_name -> google.protobuf.Duration
+	21, // 5: outrigger.v1.GroupOptions.max_node_provision_time:type_name -> google.protobuf.Duration
+	12, // 6: outrigger.v1.StatusResponse.backends:type_name -> outrigger.v1.Backend
+	15, // 7: outrigger.v1.StatusResponse.groups:type_name -> outrigger.v1.Group
+	22, // 8: outrigger.v1.Backend.listed_at:type_name -> google.protobuf.Timestamp
+	14, // 9: outrigger.v1.Backend.error:type_name -> outrigger.v1.Problem
+	13, // 10: outrigger.v1.Backend.ignored_groups:type_name -> outrigger.v1.IgnoredGroup
+	22, // 11: outrigger.v1.Problem.at:type_name -> google.protobuf.Timestamp
+	16, // 12: outrigger.v1.Group.machines:type_name -> outrigger.v1.Machine
+	18, // 13: outrigger.v1.Group.template:type_name -> outrigger.v1.Template
+	22, // 14: outrigger.v1.Group.read_at:type_name -> google.protobuf.Timestamp
+	14, // 15: outrigger.v1.Group.last_error:type_name -> outrigger.v1.Problem
+	0,  // 16: outrigger.v1.Machine.state:type_name -> outrigger.v1.MachineState
+	17, // 17: outrigger.v1.Machine.failure:type_name -> outrigger.v1.Failure
+	19, // 18: outrigger.v1.Template.figures:type_name -> outrigger.v1.Figure
+	20, // 19: outrigger.v1.Template.labels:type_name -> outrigger.v1.Template.LabelsEntry
+	1,  // 20: outrigger.v1.Figure.source:type_name -> outrigger.v1.Source
+	10, // 21: outrigger.v1.ProviderService.Status:input_type -> outrigger.v1.StatusRequest
+	2,  // 22: outrigger.v1.ProviderService.Watch:input_type -> outrigger.v1.WatchRequest
+	6,  // 23: outrigger.v1.ProviderService.Resize:input_type -> outrigger.v1.ResizeRequest
+	8,  // 24: outrigger.v1.ProviderService.Reread:input_type -> outrigger.v1.RereadRequest
+	11, // 25: outrigger.v1.ProviderService.Status:output_type -> outrigger.v1.StatusResponse
+	3,  // 26: outrigger.v1.ProviderService.Watch:output_type -> outrigger.v1.WatchResponse
+	7,  // 27: outrigger.v1.ProviderService.Resize:output_type -> outrigger.v1.ResizeResponse
+	9,  // 28: outrigger.v1.ProviderService.Reread:output_type -> outrigger.v1.RereadResponse
+	25, // [25:29] is the sub-list for method output_type
+	21, // [21:25] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_outrigger_v1_outrigger_proto_init() }
@@ -964,14 +1533,17 @@ func file_outrigger_v1_outrigger_proto_init() {
 	if File_outrigger_v1_outrigger_proto != nil {
 		return
 	}
-	file_outrigger_v1_outrigger_proto_msgTypes[5].OneofWrappers = []any{}
+	file_outrigger_v1_outrigger_proto_msgTypes[2].OneofWrappers = []any{}
+	file_outrigger_v1_outrigger_proto_msgTypes[3].OneofWrappers = []any{}
+	file_outrigger_v1_outrigger_proto_msgTypes[4].OneofWrappers = []any{}
+	file_outrigger_v1_outrigger_proto_msgTypes[13].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_outrigger_v1_outrigger_proto_rawDesc), len(file_outrigger_v1_outrigger_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   11,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -22,6 +22,9 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	ProviderService_Status_FullMethodName = "/outrigger.v1.ProviderService/Status"
+	ProviderService_Watch_FullMethodName  = "/outrigger.v1.ProviderService/Watch"
+	ProviderService_Resize_FullMethodName = "/outrigger.v1.ProviderService/Resize"
+	ProviderService_Reread_FullMethodName = "/outrigger.v1.ProviderService/Reread"
 )
 
 // ProviderServiceClient is the client API for ProviderService service.
@@ -30,6 +33,14 @@ const (
 type ProviderServiceClient interface {
 	// Shows what the server knows. It answers even before the first listing, to say why there is none.
 	Status(ctx context.Context, in *StatusRequest, opts ...grpc.CallOption) (*StatusResponse, error)
+	// Sends every group at once, and then what changes. At least every 2 s it sends something, so
+	// a longer silence is a fault. It needs no request; each that comes is answered, in order, with
+	// all changes up to then, which is how a caller waits for its own write to show.
+	Watch(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[WatchRequest, WatchResponse], error)
+	// Sets a group's target. Aborted, with nothing done, if a fresh read does not show the expected one.
+	Resize(ctx context.Context, in *ResizeRequest, opts ...grpc.CallOption) (*ResizeResponse, error)
+	// Reads a group afresh once the writes under way have ended, for a caller that lost the reply to one.
+	Reread(ctx context.Context, in *RereadRequest, opts ...grpc.CallOption) (*RereadResponse, error)
 }
 
 type providerServiceClient struct {
@@ -50,12 +61,53 @@ func (c *providerServiceClient) Status(ctx context.Context, in *StatusRequest, o
 	return out, nil
 }
 
+func (c *providerServiceClient) Watch(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[WatchRequest, WatchResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &ProviderService_ServiceDesc.Streams[0], ProviderService_Watch_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[WatchRequest, WatchResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type ProviderService_WatchClient = grpc.BidiStreamingClient[WatchRequest, WatchResponse]
+
+func (c *providerServiceClient) Resize(ctx context.Context, in *ResizeRequest, opts ...grpc.CallOption) (*ResizeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ResizeResponse)
+	err := c.cc.Invoke(ctx, ProviderService_Resize_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *providerServiceClient) Reread(ctx context.Context, in *RereadRequest, opts ...grpc.CallOption) (*RereadResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RereadResponse)
+	err := c.cc.Invoke(ctx, ProviderService_Reread_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ProviderServiceServer is the server API for ProviderService service.
 // All implementations must embed UnimplementedProviderServiceServer
 // for forward compatibility.
 type ProviderServiceServer interface {
 	// Shows what the server knows. It answers even before the first listing, to say why there is none.
 	Status(context.Context, *StatusRequest) (*StatusResponse, error)
+	// Sends every group at once, and then what changes. At least every 2 s it sends something, so
+	// a longer silence is a fault. It needs no request; each that comes is answered, in order, with
+	// all changes up to then, which is how a caller waits for its own write to show.
+	Watch(grpc.BidiStreamingServer[WatchRequest, WatchResponse]) error
+	// Sets a group's target. Aborted, with nothing done, if a fresh read does not show the expected one.
+	Resize(context.Context, *ResizeRequest) (*ResizeResponse, error)
+	// Reads a group afresh once the writes under way have ended, for a caller that lost the reply to one.
+	Reread(context.Context, *RereadRequest) (*RereadResponse, error)
 	mustEmbedUnimplementedProviderServiceServer()
 }
 
@@ -68,6 +120,15 @@ type UnimplementedProviderServiceServer struct{}
 
 func (UnimplementedProviderServiceServer) Status(context.Context, *StatusRequest) (*StatusResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Status not implemented")
+}
+func (UnimplementedProviderServiceServer) Watch(grpc.BidiStreamingServer[WatchRequest, WatchResponse]) error {
+	return status.Error(codes.Unimplemented, "method Watch not implemented")
+}
+func (UnimplementedProviderServiceServer) Resize(context.Context, *ResizeRequest) (*ResizeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Resize not implemented")
+}
+func (UnimplementedProviderServiceServer) Reread(context.Context, *RereadRequest) (*RereadResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Reread not implemented")
 }
 func (UnimplementedProviderServiceServer) mustEmbedUnimplementedProviderServiceServer() {}
 func (UnimplementedProviderServiceServer) testEmbeddedByValue()                         {}
@@ -108,6 +169,49 @@ func _ProviderService_Status_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ProviderService_Watch_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(ProviderServiceServer).Watch(&grpc.GenericServerStream[WatchRequest, WatchResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type ProviderService_WatchServer = grpc.BidiStreamingServer[WatchRequest, WatchResponse]
+
+func _ProviderService_Resize_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResizeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ProviderServiceServer).Resize(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ProviderService_Resize_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ProviderServiceServer).Resize(ctx, req.(*ResizeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ProviderService_Reread_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RereadRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ProviderServiceServer).Reread(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ProviderService_Reread_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ProviderServiceServer).Reread(ctx, req.(*RereadRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ProviderService_ServiceDesc is the grpc.ServiceDesc for ProviderService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -119,7 +223,22 @@ var ProviderService_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "Status",
 			Handler:    _ProviderService_Status_Handler,
 		},
+		{
+			MethodName: "Resize",
+			Handler:    _ProviderService_Resize_Handler,
+		},
+		{
+			MethodName: "Reread",
+			Handler:    _ProviderService_Reread_Handler,
+		},
 	},
-	Streams:  []grpc.StreamDesc{},
+	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "Watch",
+			Handler:       _ProviderService_Watch_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
+	},
 	Metadata: "outrigger/v1/outrigger.proto",
 }
