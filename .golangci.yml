@@ -102,6 +102,7 @@ linters:
           allow:
             - github.com/outrigger-autoscaler/outrigger/proto
             - github.com/outrigger-autoscaler/outrigger/core
+            - github.com/outrigger-autoscaler/outrigger/internal
           deny:
             - pkg: github.com/outrigger-autoscaler/outrigger
               desc: the core knows providers only over gRPC

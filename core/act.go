@@ -1,0 +1,144 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/outrigger-autoscaler/outrigger/core/drain"
+	"github.com/outrigger-autoscaler/outrigger/core/plan"
+	"github.com/outrigger-autoscaler/outrigger/core/remote"
+	"github.com/outrigger-autoscaler/outrigger/core/settings"
+)
+
+// undoTimeout bounds the restoring of a Node, which is done even while shutting down.
+const undoTimeout = 10 * time.Second
+
+// act begins all that the plan asks for, and waits for none of it.
+func (l *loop) act(ctx context.Context, given *settings.Settings, loadErr error) {
+	// What is about to be owed is written down first, or a restart could pass a limit.
+	err := loadErr
+	if err == nil {
+		err = l.targets.save(ctx, l.Client, given.Namespace, l.plan.Owed)
+	}
+	if err != nil {
+		l.plan.Problems, l.basis = append(l.plan.Problems, err.Error()), basis{}
+		if hasMaximum(given.Limits) {
+			l.plan.Orders = nil
+		}
+	}
+	for _, order := range l.plan.Orders {
+		l.order(ctx, order, given)
+	}
+	for _, cleanup := range l.plan.Cleanups {
+		l.cleanUp(ctx, cleanup)
+	}
+
+	drainer := drain.Drainer{Client: l.Client, Settings: given}
+	together := map[plan.GroupKey][]plan.Removal{}
+	for _, removal := range l.plan.Removals {
+		if removal.Together {
+			together[removal.Group] = append(together[removal.Group], removal)
+		} else {
+			l.remove(ctx, drainer, removal)
+		}
+	}
+	for _, removals := range together {
+		l.remove(ctx, drainer, removals...)
+	}
+	for _, node := range l.plan.Restores {
+		if !l.restoring[node.Name] {
+			l.restoring[node.Name] = true
+			l.start(ctx, func() error { return drainer.Restore(ctx, node) }, func(err error) {
+				delete(l.restoring, node.Name)
+				l.reporter.Restored(node, err)
+			})
+		}
+	}
+}
+
+func hasMaximum(limits settings.Limits) bool {
+	unlimited := settings.Default().Limits
+	return limits.MaxNodes > 0 || limits.Cores.Max < unlimited.Cores.Max || limits.Memory.Max < unlimited.Memory.Max || len(limits.GPUs) > 0
+}
+
+// start runs work in the background, and then done on the loop's goroutine.
+func (l *loop) start(ctx context.Context, work func() error, done func(error)) {
+	l.tasks.Go(func() {
+		err := work()
+		select {
+		case l.results <- func() { done(err) }:
+		case <-ctx.Done():
+		}
+	})
+}
+
+func (l *loop) provider(key plan.GroupKey) remote.Provider {
+	return l.Providers[slices.IndexFunc(l.Providers, func(p remote.Provider) bool { return p.Name() == key.Provider })]
+}
+
+func (l *loop) order(ctx context.Context, order plan.Order, given *settings.Settings) {
+	key := order.Group
+	l.writing[key] = order.To
+	l.start(ctx, func() error { return l.provider(key).Resize(ctx, key.ID, order.From, order.To) }, func(err error) {
+		delete(l.writing, key)
+		switch {
+		case err == nil:
+			l.memory.Grew(key, time.Now())
+			l.reporter.Ordered(order)
+		case !errors.Is(err, remote.ErrChanged):
+			l.reporter.BackedOff(l.memory.BackOff(key, remote.Failure{Code: "ResizeFailed", Message: err.Error()}, given.ScaleUp, time.Now()))
+		}
+	})
+}
+
+func (l *loop) cleanUp(ctx context.Context, cleanup plan.Cleanup) {
+	key := cleanup.Group
+	l.writing[key] = cleanup.To
+	l.start(ctx, func() error {
+		if len(cleanup.Victims) == 0 {
+			return l.provider(key).Resize(ctx, key.ID, cleanup.From, cleanup.To)
+		}
+		return l.provider(key).Delete(ctx, key.ID, cleanup.Victims)
+	}, func(err error) {
+		if delete(l.writing, key); err != nil {
+			l.memory.CleanupFailed(key, time.Now())
+		}
+		l.reporter.CleanedUp(cleanup, err)
+	})
+}
+
+// remove drains Nodes of one group and deletes their machines, all or none.
+func (l *loop) remove(ctx context.Context, drainer drain.Drainer, removals ...plan.Removal) {
+	key := removals[0].Group
+	var victims []remote.Victim
+	for _, removal := range removals {
+		l.leaving[removal.Victim.Node.Name], victims = removal, append(victims, removal.Victim)
+		l.reporter.Removing(removal)
+	}
+	l.start(ctx, func() error {
+		drains, draining := errgroup.WithContext(ctx)
+		for _, removal := range removals {
+			drains.Go(func() error { return drainer.Drain(draining, removal, l.reporter.Evicted) })
+		}
+		if err := drains.Wait(); err != nil {
+			undoing, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
+			defer cancel()
+			for _, victim := range victims {
+				err = errors.Join(err, drainer.Restore(undoing, victim.Node))
+			}
+			return err
+		}
+		// After a failed delete the machine may be going all the same. The planner restores the Node once it is seen not to be.
+		return l.provider(key).Delete(ctx, key.ID, victims)
+	}, func(err error) {
+		for _, removal := range removals {
+			delete(l.leaving, removal.Victim.Node.Name)
+			l.memory.Shrank(removal, err, time.Now())
+			l.reporter.Removed(removal, err)
+		}
+	})
+}

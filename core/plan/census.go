@@ -1,0 +1,188 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/outrigger-autoscaler/outrigger/core/fit"
+	"github.com/outrigger-autoscaler/outrigger/core/remote"
+	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
+)
+
+// node is a Node with its machine, if it has one.
+type node struct {
+	*corev1.Node
+	group   *group
+	machine *remote.Machine
+	// contested is for a Node and a machine that are not each other's only match. Neither is removed.
+	contested bool
+	state     nodeState
+	pods      []*fit.Pod
+	simulated *fit.Node
+}
+
+type nodeState int
+
+const (
+	ready nodeState = iota
+	starting
+	unready
+	leaving
+)
+
+// takeCensus joins the providers' machines with the cluster's Nodes and pods.
+func (p *planner) takeCensus() {
+	byName, byID := make(map[string]*node, len(p.Cluster.Nodes)), make(map[string][]*node, len(p.Cluster.Nodes))
+	for _, object := range p.Cluster.Nodes {
+		n := &node{Node: object}
+		p.nodes, byName[n.Name] = append(p.nodes, n), n
+		id := providerid.Parse(n.Spec.ProviderID).Name
+		byID[id] = append(byID[id], n)
+	}
+	p.sortPods(byName)
+
+	listed := map[GroupKey]bool{}
+	for _, provider := range p.Providers {
+		for _, given := range provider.Groups {
+			g := p.newGroup(provider.Name, given)
+			p.groups, listed[g.key] = append(p.groups, g), true
+			g.join(byName, byID)
+		}
+	}
+	maps.DeleteFunc(p.memory.groups, func(key GroupKey, _ *groupMemory) bool { return !listed[key] })
+
+	for _, g := range p.groups {
+		p.followMachines(g)
+	}
+	for _, n := range p.nodes {
+		if n.group == nil {
+			n.state = p.stateOf(n, n.CreationTimestamp.Time)
+		}
+		p.plan.Counts.add(n.state)
+	}
+	p.plan.Healthy = p.healthy(p.plan.Counts)
+}
+
+func (p *planner) sortPods(nodes map[string]*node) {
+	for _, pod := range p.Cluster.Pods {
+		name := pod.Spec.NodeName
+		if name == "" && pod.DeletionTimestamp == nil {
+			name = pod.Status.NominatedNodeName // it is preempting others there
+		}
+		switch n := nodes[name]; {
+		case Finished(&pod.Pod), pod.Kind.Priority < p.Settings.ExpendablePodsPriorityCutoff:
+		case n != nil:
+			n.pods = append(n.pods, pod)
+		case pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && len(pod.Spec.SchedulingGates) == 0 && !pod.Kind.Daemon:
+			p.unbound = append(p.unbound, pod)
+		}
+	}
+}
+
+// Finished reports whether a pod has ended for good.
+func Finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// join finds each machine's Node, however either spells the providerID.
+func (g *group) join(byName map[string]*node, byID map[string][]*node) {
+	g.awaited = g.target
+	for i := range g.Machines {
+		machine := &g.Machines[i]
+		id := providerid.Parse(machine.ProviderID)
+		var matches []*node
+		for _, n := range byID[id.Name] {
+			if n.Spec.ProviderID == machine.ProviderID || providerid.Parse(n.Spec.ProviderID).Same(id) {
+				matches = append(matches, n)
+			}
+		}
+		// Some clouds end their ids in a number that is unique only within the group.
+		if exact := slices.IndexFunc(matches, func(n *node) bool { return n.Spec.ProviderID == machine.ProviderID }); exact >= 0 && len(matches) > 1 {
+			matches = slices.DeleteFunc(matches, func(n *node) bool { return n.Spec.ProviderID != machine.ProviderID })
+		}
+		if named := byName[machine.NodeName]; named != nil && len(matches) == 0 {
+			matches = []*node{named}
+		}
+		for _, n := range matches {
+			n.contested = len(matches) > 1 || n.group != nil
+			if n.group == nil {
+				n.group, n.machine, g.nodes = g, machine, append(g.nodes, n)
+			}
+		}
+		switch {
+		case machine.Deleting:
+		case len(matches) == 0:
+			g.nodeless = append(g.nodeless, machine)
+		case matches[0].machine == machine:
+			g.awaited--
+		}
+	}
+	g.awaited = max(g.awaited, 0)
+}
+
+// followMachines times each machine on its way, and gives each of the group's Nodes its state.
+func (p *planner) followMachines(g *group) {
+	memory, waiting := g.memory, map[string]time.Time{}
+	for _, machine := range g.nodeless {
+		waiting[machine.ProviderID] = since(memory.waiting, machine.ProviderID, p.Now)
+	}
+	for _, n := range g.nodes {
+		born := n.CreationTimestamp.Time
+		// A host that is powered on again may still have its old Node.
+		if id := n.machine.ProviderID; !isReady(n.Node) && (!memory.waiting[id].IsZero() || memory.isNew(id)) {
+			waiting[id] = since(memory.waiting, id, p.Now)
+			born = slices.MaxFunc([]time.Time{born, waiting[id]}, time.Time.Compare)
+		}
+		n.state = p.stateOf(n, born)
+		g.counts.add(n.state)
+	}
+	memory.waiting, memory.previous = waiting, g.Group
+}
+
+func (m *groupMemory) isNew(providerID string) bool {
+	return m.previous != nil && !slices.ContainsFunc(m.previous.Machines, func(machine remote.Machine) bool { return machine.ProviderID == providerID })
+}
+
+func (p *planner) stateOf(n *node, born time.Time) nodeState {
+	_, removing := p.Leaving[n.Name]
+	switch {
+	case removing || n.machine != nil && n.machine.Deleting || HasDeletionTaint(n.Node) || n.DeletionTimestamp != nil:
+		return leaving
+	case isReady(n.Node) && !slices.ContainsFunc(n.Spec.Taints, p.isStartupTaint) && (!lacksDevice(n) || p.elapsed(born, p.Settings.MaxNodeStartupTime)):
+		return ready
+	case !p.elapsed(born, p.Settings.MaxNodeStartupTime):
+		return starting
+	}
+	return unready
+}
+
+func isReady(n *corev1.Node) (ready bool) {
+	for _, condition := range n.Status.Conditions {
+		if condition.Type == corev1.NodeNetworkUnavailable && condition.Status == corev1.ConditionTrue {
+			return false
+		}
+		ready = ready || condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
+	}
+	return ready
+}
+
+// lacksDevice reports whether a device plugin is yet to announce what the group's template promises.
+func lacksDevice(n *node) bool {
+	if n.group == nil || n.group.Template == nil {
+		return false
+	}
+	for name, promised := range n.group.Template.Status.Allocatable {
+		if has := n.Status.Allocatable[name]; strings.Contains(string(name), "/") && has.IsZero() && !promised.IsZero() {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *Counts) add(state nodeState) {
+	*[]*int{ready: &c.Ready, starting: &c.Starting, unready: &c.Unready, leaving: &c.Leaving}[state]++
+}

@@ -1,0 +1,124 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/outrigger-autoscaler/outrigger/core/remote"
+	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
+)
+
+// doubtTime lets a delete whose reply was lost, to this process or the last,
+// show in the provider's state. Until then its Node must not take pods again.
+const doubtTime = 30 * time.Second
+
+// cleanUp finds what earlier orders and removals have left behind.
+func (p *planner) cleanUp() {
+	strays := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return n.group != nil })
+	for _, g := range p.groups {
+		p.giveUp(g, strays)
+		p.plan.Counts.Unregistered += g.counts.Unregistered
+		p.plan.Counts.LongUnregistered += g.counts.LongUnregistered
+	}
+	p.restore()
+}
+
+// giveUp backs a group off for machines that will not join, and removes them.
+func (p *planner) giveUp(g *group, strays []*node) {
+	memory, failed := g.memory, map[string]bool{}
+	timeout := remote.Failure{Code: "Timeout", Message: fmt.Sprintf("no Node joined within %s", g.options.ProvisionTime)}
+	var victims []remote.Victim
+	var fresh *remote.Failure
+	for _, machine := range g.nodeless {
+		failure, reason := machine.Failure, remote.CreateError
+		if failure == nil && p.elapsed(memory.waiting[machine.ProviderID], g.options.ProvisionTime) {
+			failure, reason = &timeout, remote.Unregistered
+		}
+		if failure == nil {
+			g.counts.Unregistered++
+			continue
+		}
+		g.counts.LongUnregistered++
+		g.hopeless++
+		if failed[machine.ProviderID] = true; !memory.failed[machine.ProviderID] {
+			fresh = failure
+		}
+		if machine.Failure != nil {
+			g.failure = failure
+		}
+		if i := slices.IndexFunc(strays, func(n *node) bool { return mayBe(n, g, machine) }); i >= 0 {
+			p.plan.Problems = append(p.plan.Problems, fmt.Sprintf("%s seems not to have joined, and is kept because it may be Node %s; set that Node's providerID", machine.ProviderID, strays[i].Name))
+		} else if machine.Failure != nil || p.plan.Healthy {
+			victims = append(victims, remote.Victim{ProviderID: machine.ProviderID, Reason: reason})
+		}
+	}
+
+	unfilled := g.Target
+	for i := range g.Machines {
+		if !g.Machines[i].Deleting {
+			unfilled--
+		}
+	}
+	if unfilled > memory.unfilled {
+		memory.unfilledSince = p.Now
+	}
+	const slots = "" // no machine has this providerID
+	if memory.unfilled = max(unfilled, 0); unfilled > 0 && p.elapsed(memory.unfilledSince, g.options.ProvisionTime) {
+		g.hopeless += unfilled
+		if failed[slots] = true; !memory.failed[slots] {
+			fresh = &timeout
+		}
+	}
+	if memory.failed = failed; fresh != nil {
+		p.plan.Backoffs = append(p.plan.Backoffs, p.memory.BackOff(g.key, *fresh, p.Settings.ScaleUp, p.Now))
+	}
+
+	spare := g.Target - g.Min
+	if len(failed) == 0 || spare <= 0 || g.Frozen != "" || g.writing || !p.elapsed(memory.cleanupRefusedAt, cleanupRetry) {
+		return
+	}
+	if victims = victims[:min(len(victims), spare)]; len(victims) > 0 {
+		p.plan.Cleanups = append(p.plan.Cleanups, Cleanup{Group: g.key, From: g.Target, To: g.Target - len(victims), Victims: victims})
+	} else if failed[slots] {
+		p.plan.Cleanups = append(p.plan.Cleanups, Cleanup{Group: g.key, From: g.Target, To: g.Target - min(unfilled, spare)})
+	}
+}
+
+// mayBe reports whether a Node that matches no machine could be this one, under a spelling that we cannot read.
+func mayBe(n *node, g *group, machine *remote.Machine) bool {
+	name := providerid.Parse(machine.ProviderID).Name
+	if host, _, _ := strings.Cut(n.Name, "."); host == name || providerid.Parse(n.Spec.ProviderID).Name == name {
+		return true
+	}
+	_, controlPlane := n.Labels["node-role.kubernetes.io/control-plane"]
+	_, master := n.Labels["node-role.kubernetes.io/master"]
+	return n.Spec.ProviderID == "" && machine.Failure == nil && !controlPlane && !master &&
+		(g.Template == nil || g.Template.Status.Capacity.Cpu().Equal(*n.Status.Capacity.Cpu()))
+}
+
+// restore finds the Nodes of removals that were cut short.
+func (p *planner) restore() {
+	allKnown := !slices.ContainsFunc(p.Providers, func(provider Provider) bool { return !provider.Known || provider.Err != nil })
+	tainted := map[types.UID]time.Time{}
+	for _, n := range p.nodes {
+		if _, removing := p.Leaving[n.Name]; removing || !HasDeletionTaint(n.Node) {
+			continue
+		}
+		wait := doubtTime
+		switch {
+		case n.group != nil && n.group.Frozen == "" && !n.machine.Deleting:
+		case n.group == nil && allKnown && isReady(n.Node):
+			wait = p.Settings.Group.ProvisionTime // still alive after that, its group must have been dropped
+		default:
+			continue
+		}
+		if tainted[n.UID] = since(p.memory.tainted, n.UID, p.Now); p.elapsed(tainted[n.UID], wait) {
+			p.plan.Restores = append(p.plan.Restores, n.Node)
+		}
+	}
+	p.memory.tainted = tainted
+}

@@ -1,0 +1,97 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/outrigger-autoscaler/outrigger/core/fit"
+	"github.com/outrigger-autoscaler/outrigger/core/remote"
+	"github.com/outrigger-autoscaler/outrigger/core/settings"
+)
+
+// group is a provider's group, joined with the cluster.
+type group struct {
+	*remote.Group
+	key     GroupKey
+	memory  *groupMemory
+	options settings.GroupOptions
+	// min and max are narrowed by the settings, and target includes a write under way.
+	min, max, target int
+	writing          bool
+
+	nodes []*node
+	// nodeless are the machines that have no Node and are not being deleted.
+	nodeless []*remote.Machine
+	// awaited is how much of the target has no Node, and hopeless how much of that never will.
+	awaited, hopeless int
+	counts            Counts
+	// failure is why a machine that is still in the group has not come up.
+	failure *remote.Failure
+
+	// predicted is its next Node, and each what that counts towards the limits.
+	predicted *corev1.Node
+	each      Amount
+	daemons   []*fit.Pod
+	template  *fit.Template
+
+	// ordered, for pods, and unneeded are this plan's doing.
+	ordered, unneeded int
+	pods              []*fit.Pod
+}
+
+func (p *planner) newGroup(provider string, given *remote.Group) *group {
+	key := GroupKey{provider, given.ID}
+	g := &group{Group: given, key: key, memory: p.memory.group(key), min: given.Min, max: given.Max, target: given.Target, options: p.Settings.Group}
+	if target, writing := p.Writing[key]; writing {
+		g.writing, g.target = true, max(target, g.target)
+	}
+	for name, bounds := range p.Settings.Bounds {
+		if _, short, _ := strings.Cut(name, "/"); name == given.ID || short == given.ID {
+			g.max = min(g.max, int(bounds.Max))
+			g.min = max(g.min, min(int(bounds.Min), g.max))
+		}
+	}
+	over, options := given.Options, &g.options
+	override(&options.UtilizationThreshold, over.UtilizationThreshold)
+	override(&options.GPUUtilizationThreshold, over.GPUUtilizationThreshold)
+	override(&options.UnneededTime, over.UnneededTime)
+	override(&options.UnreadyTime, over.UnreadyTime)
+	override(&options.ProvisionTime, over.ProvisionTime)
+	override(&options.ZeroOrMax, over.ZeroOrMax)
+	override(&options.IgnoreDaemonSetsUtilization, over.IgnoreDaemonSetsUtilization)
+	return g
+}
+
+func override[T any](value, over *T) {
+	if over != nil {
+		*value = *over
+	}
+}
+
+// unusable says why the group may not grow whatever the pod, or is empty.
+func (p *planner) unusable(g *group) string {
+	switch backoff, backedOff := p.backoff(g); {
+	case g.Frozen != "":
+		return "frozen: " + g.Frozen
+	case backedOff:
+		return "backed off after " + describe(backoff.Failure)
+	case g.failure != nil:
+		return "it has a machine that failed with " + describe(*g.failure)
+	case g.template == nil:
+		return "its provider gives no template"
+	case !p.healthy(g.counts):
+		return "too many of its nodes are unready"
+	}
+	return ""
+}
+
+func describe(failure remote.Failure) string {
+	return fmt.Sprintf("%s (%.200s)", failure.Code, failure.Message)
+}
+
+func (p *planner) healthy(c Counts) bool {
+	total := c.Ready + c.Starting + c.Unready + c.Leaving
+	return c.Unready <= p.Settings.OKTotalUnreadyCount || float64(c.Unready) <= p.Settings.MaxTotalUnreadyPercentage/100*float64(total)
+}

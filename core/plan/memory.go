@@ -1,0 +1,95 @@
+package plan
+
+import (
+	"regexp"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/outrigger-autoscaler/outrigger/core/remote"
+	"github.com/outrigger-autoscaler/outrigger/core/settings"
+)
+
+// cleanupRetry is the wait after a provider has refused to give up a machine.
+const cleanupRetry = 30 * time.Second
+
+// Memory is what one plan passes to the next: timers and hints. Losing it makes
+// waits begin again, and never lets a limit be passed. The zero value is ready to use.
+type Memory struct {
+	groups map[GroupKey]*groupMemory
+	// unneeded and tainted give, by Node, since when it has been so.
+	unneeded, tainted map[types.UID]time.Time
+	// hints keep a pending pod on the group that was grown for it, so that it takes no other pod's room.
+	hints      map[types.UID]GroupKey
+	priorities map[*regexp.Regexp]int
+	last       activity
+}
+
+type activity struct{ add, delete, failure time.Time }
+
+type groupMemory struct {
+	previous *remote.Group
+	// waiting gives, by providerID, since when a machine has been on its way; failed, those that have caused a back-off.
+	waiting map[string]time.Time
+	failed  map[string]bool
+	// unfilled is how many slots the provider lists nothing for, and since when.
+	unfilled      int
+	unfilledSince time.Time
+
+	backoff          Backoff
+	backoffLength    time.Duration
+	failedAt         time.Time
+	cleanupRefusedAt time.Time
+	last             activity
+}
+
+func (m *Memory) group(key GroupKey) *groupMemory {
+	if m.groups == nil {
+		m.groups = map[GroupKey]*groupMemory{}
+	}
+	if m.groups[key] == nil {
+		m.groups[key] = &groupMemory{}
+	}
+	return m.groups[key]
+}
+
+// Grew records an order that was carried out.
+func (m *Memory) Grew(key GroupKey, now time.Time) { m.last.add, m.group(key).last.add = now, now }
+
+// Shrank records the end of a removal.
+func (m *Memory) Shrank(removal Removal, err error, now time.Time) {
+	if g := m.group(removal.Group); err == nil {
+		m.last.delete, g.last.delete = now, now
+	} else {
+		m.last.failure, g.last.failure = now, now
+	}
+	delete(m.unneeded, removal.Victim.Node.UID)
+}
+
+// CleanupFailed holds off the group's next cleanup.
+func (m *Memory) CleanupFailed(key GroupKey, now time.Time) { m.group(key).cleanupRefusedAt = now }
+
+// BackOff rests a group that has failed, for twice as long as last time.
+func (m *Memory) BackOff(key GroupKey, failure remote.Failure, rules settings.ScaleUp, now time.Time) Backoff {
+	g := m.group(key)
+	switch {
+	case g.backoffLength == 0 || now.Sub(g.failedAt) > rules.BackoffReset:
+		g.backoffLength = rules.InitialBackoff
+	case !now.Before(g.backoff.Until): // failures within one rest are one failure
+		g.backoffLength = min(2*g.backoffLength, rules.MaxBackoff)
+	}
+	g.failedAt, g.backoff = now, Backoff{Group: key, Failure: failure, Until: now.Add(g.backoffLength)}
+	return g.backoff
+}
+
+func (p *planner) backoff(g *group) (backoff Backoff, backedOff bool) {
+	return g.memory.backoff, !p.elapsed(g.memory.backoff.Until, 0)
+}
+
+// since is when a state began, if the last plan saw it too, or else now.
+func since[K comparable](last map[K]time.Time, key K, now time.Time) time.Time {
+	if began, known := last[key]; known {
+		return began
+	}
+	return now
+}

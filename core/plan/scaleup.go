@@ -1,0 +1,138 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/outrigger-autoscaler/outrigger/core/fit"
+)
+
+// scaleUp gives every unschedulable pod a place: on a Node that exists or is
+// on its way if possible, otherwise in the groups that the expanders choose.
+func (p *planner) scaleUp() {
+	k := &packing{nodes: slices.Clone(p.open), added: map[*group]int{}, bought: map[*fit.Node]*group{}, size: p.plan.Size}
+	p.enforceMinimums(k)
+	wanting, others := p.sortUnbound()
+	hints := map[types.UID]GroupKey{}
+	placed := func(pod *fit.Pod, n *fit.Node) {
+		p.promised[n] = true
+		if g := k.bought[n]; g != nil {
+			hints[pod.UID], g.pods = g.key, append(g.pods, pod)
+		} else if g := p.owners[n]; g != nil {
+			hints[pod.UID] = g.key
+		}
+	}
+	pending := p.followHints(p.workloads(wanting), placed)
+	pending = p.fill(k, pending, placed)
+	if len(pending) > 0 {
+		for choice := p.newChoice(); len(pending) > 0; {
+			chosen := choice.next(k, pending)
+			if chosen == nil {
+				break
+			}
+			k.families = append(k.families, chosen)
+			pending = p.fill(k, pending, placed)
+		}
+	}
+	p.memory.hints, p.plan.Size = hints, k.size
+	for _, w := range pending {
+		p.plan.Refusals = append(p.plan.Refusals, p.explain(w, k))
+	}
+	for _, g := range p.groups {
+		// A group with a write under way keeps its pods, and is ordered from in the next plan.
+		if g.ordered = k.added[g]; g.ordered > 0 && !g.writing {
+			p.plan.Orders = append(p.plan.Orders, Order{Group: g.key, From: g.target, To: g.target + g.ordered, Max: g.max, Pods: g.pods})
+		}
+	}
+
+	// The scheduler has yet to see the others. They buy nothing, but the room they will take is not given up.
+	k.families = nil
+	p.fill(k, p.workloads(others), func(_ *fit.Pod, n *fit.Node) { p.promised[n] = true })
+}
+
+func (p *planner) sortUnbound() (wanting, others []*fit.Pod) {
+	unsimulated := map[string][]*fit.Pod{}
+	for _, pod := range p.unbound {
+		if pod.Unschedulable {
+			p.plan.Pending++
+		}
+		switch need := pod.Kind.Unsimulated; {
+		case pod.Unschedulable && need != "":
+			unsimulated[need] = append(unsimulated[need], pod)
+		case pod.Unschedulable && p.oldEnough(pod):
+			wanting = append(wanting, pod)
+		default:
+			others = append(others, pod)
+		}
+	}
+	for need, pods := range unsimulated {
+		p.plan.Refusals = append(p.plan.Refusals, Refusal{Pods: pods, Reason: "it has " + need + ", which is not simulated"})
+	}
+	return wanting, others
+}
+
+func (p *planner) oldEnough(pod *fit.Pod) bool {
+	delay := p.Settings.ScaleUp.NewPodDelay
+	if own, err := time.ParseDuration(pod.Annotations["cluster-autoscaler.kubernetes.io/pod-scale-up-delay"]); err == nil {
+		delay = max(delay, own)
+	}
+	return delay == 0 || p.elapsed(pod.CreationTimestamp.Time, delay)
+}
+
+func (p *planner) enforceMinimums(k *packing) {
+	for _, g := range p.groups {
+		for p.Settings.ScaleUp.EnforceMinSize && g.target+k.added[g] < g.min && p.unusable(g) == "" && p.noRoom(k, g) == "" {
+			for range k.step(g) {
+				k.buy(g, p.simulation.Grow(g.template))
+			}
+		}
+	}
+}
+
+// followHints puts pods back in the groups where the last plan had them.
+func (p *planner) followHints(workloads []*workload, placed func(*fit.Pod, *fit.Node)) []*workload {
+	if len(p.memory.hints) == 0 {
+		return workloads
+	}
+	nodes := map[GroupKey][]*fit.Node{}
+	for _, n := range p.open {
+		if g := p.owners[n]; g != nil {
+			nodes[g.key] = append(nodes[g.key], n)
+		}
+	}
+	return slices.DeleteFunc(workloads, func(w *workload) bool {
+		probe, cursors := p.simulation.Probe(w.pods[0]), map[GroupKey]int{}
+		w.pods = slices.DeleteFunc(w.pods, func(pod *fit.Pod) bool {
+			key := p.memory.hints[pod.UID]
+			cursor := cursors[key]
+			n := probe.First(nodes[key], &cursor)
+			if cursors[key] = cursor; n != nil {
+				probe.Place(pod, n)
+				placed(pod, n)
+			}
+			return n != nil
+		})
+		return len(w.pods) == 0
+	})
+}
+
+// fill packs the workloads, and returns what is left of them.
+func (p *planner) fill(k *packing, workloads []*workload, placed func(*fit.Pod, *fit.Node)) []*workload {
+	for first, progress := true, true; progress; first = false {
+		progress = false
+		workloads = slices.DeleteFunc(workloads, func(w *workload) bool {
+			if !first && !w.kind().Sociable() {
+				return false
+			}
+			places := p.pack(k, w.pods, w.suits, &w.cursor)
+			for i, n := range places {
+				placed(w.pods[i], n)
+			}
+			w.pods, progress = w.pods[len(places):], progress || len(places) > 0
+			return len(w.pods) == 0
+		})
+	}
+	return workloads
+}

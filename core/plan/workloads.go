@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/outrigger-autoscaler/outrigger/core/fit"
+)
+
+// maxReason keeps an event within what the API server takes.
+const maxReason = 900
+
+// workload is the pods of one kind that have no place yet.
+type workload struct {
+	pods []*fit.Pod
+	// suits are the groups whose new Nodes could run them.
+	suits  []*group
+	cursor int
+}
+
+func (w *workload) kind() *fit.Kind { return w.pods[0].Kind }
+
+// workloads gathers pods by kind, in the order of packing: the important, then the choosy, then the large.
+func (p *planner) workloads(pods []*fit.Pod) []*workload {
+	slices.SortFunc(pods, func(a, b *fit.Pod) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Namespace, b.Namespace))
+	})
+	var all []*workload
+	byKind := map[*fit.Kind]*workload{}
+	for _, pod := range pods {
+		w := byKind[pod.Kind]
+		if w == nil {
+			w = &workload{}
+			all, byKind[pod.Kind] = append(all, w), w
+			probe := p.simulation.Probe(pod)
+			for _, g := range p.groups {
+				if g.template != nil && probe.Suits(g.template) {
+					w.suits = append(w.suits, g)
+				}
+			}
+		}
+		w.pods = append(w.pods, pod)
+	}
+	slices.SortStableFunc(all, func(a, b *workload) int {
+		return cmp.Or(cmp.Compare(b.kind().Priority, a.kind().Priority), cmp.Compare(len(a.suits), len(b.suits)), cmp.Compare(b.bulk(), a.bulk()))
+	})
+	return all
+}
+
+// bulk is the share that one pod takes of a Node that suits it.
+func (w *workload) bulk() float64 {
+	if len(w.suits) == 0 {
+		return 0
+	}
+	room := w.suits[0].predicted.Status.Allocatable
+	return float64(w.kind().MilliCPU)/float64(max(room.Cpu().MilliValue(), 1)) + float64(w.kind().Memory)/float64(max(room.Memory().Value(), 1))
+}
+
+// explain says for each group why it does not grow for the workload. Groups with one reason are named together.
+func (p *planner) explain(w *workload, k *packing) Refusal {
+	var reasons []string
+	groups := map[string][]string{}
+	probe := p.simulation.Probe(w.pods[0])
+	for _, g := range p.groups {
+		reason := ""
+		if g.template != nil {
+			reason = probe.Objection(g.template)
+		}
+		if reason = cmp.Or(reason, p.unusable(g), p.noRoom(k, g), "it is being changed"); groups[reason] == nil {
+			reasons = append(reasons, reason)
+		}
+		groups[reason] = append(groups[reason], g.ID)
+	}
+	// The rarest reasons are those of the groups that the pod was meant for.
+	slices.SortStableFunc(reasons, func(a, b string) int { return len(groups[a]) - len(groups[b]) })
+	var parts []string
+	for _, provider := range p.Providers {
+		if len(provider.Groups) == 0 && provider.Err != nil {
+			parts = append(parts, fmt.Sprintf("provider %s: %.100v", provider.Name, provider.Err))
+		}
+	}
+	for _, reason := range reasons {
+		names := groups[reason]
+		if more := len(names) - 5; more > 1 {
+			names = append(names[:5], fmt.Sprintf("and %d more", more))
+		}
+		parts = append(parts, strings.Join(names, ", ")+": "+reason)
+	}
+	return Refusal{Pods: w.pods, Reason: fmt.Sprintf("%.*s", maxReason, cmp.Or(strings.Join(parts, "; "), "there are no node groups"))}
+}
