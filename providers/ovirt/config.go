@@ -130,7 +130,7 @@ func (g *GroupConfig) Validate() error {
 	case g.NamePrefix != "" && !namePrefixForm.MatchString(g.NamePrefix):
 		return fmt.Errorf("namePrefix: begins a host name, so it has at most %d letters, digits and hyphens", maxNamePrefix)
 	}
-	return errors.Join(g.Declared.Validate(), g.UserData.validate())
+	return errors.Join(g.Declared.Validate(), g.validateUserData())
 }
 
 // Topology is a VM's processors. A part that is left out is 1.

@@ -25,7 +25,7 @@ func (c *Config) password() (password string, err error) {
 			return "", fmt.Errorf("passwordFile: %w", err)
 		}
 	}
-	if password = strings.Trim(password, "\r\n"); password == "" || strings.Contains(password, "\n") {
+	if password = strings.TrimSpace(password); password == "" || strings.Contains(password, "\n") {
 		return "", fmt.Errorf("%s must hold the password, on one line", source)
 	}
 	return password, nil

@@ -24,7 +24,7 @@ func TestARefusedPasswordRestsAndANewOneIsTriedAtOnce(t *testing.T) {
 		e.settings.Password, e.settings.PasswordFile = "", writeFile(t, "\ufeff"+ovirtsim.Password+"\r\n")
 		s := e.serve()
 		require.Zero(t, s.Target(workers))
-		e.SetPassword(" p&ss=wörd ")
+		e.SetPassword("p&ss= wörd")
 		e.ExpireTokens()
 		s.Pass(time.Hour)
 		assert.LessOrEqual(t, e.Calls(ovirtsim.Login), 8)
@@ -32,7 +32,7 @@ func TestARefusedPasswordRestsAndANewOneIsTriedAtOnce(t *testing.T) {
 		assert.Contains(t, shown, "access_denied")
 		assert.NotContains(t, shown, ovirtsim.Password)
 
-		require.NoError(t, os.WriteFile(e.settings.PasswordFile, []byte(" p&ss=wörd \n"), 0o600))
+		require.NoError(t, os.WriteFile(e.settings.PasswordFile, []byte("p&ss= wörd \n"), 0o600))
 		s.Pass(40 * time.Second)
 		assert.NoError(t, s.Increase(workers, 1))
 	})

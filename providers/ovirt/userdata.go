@@ -41,7 +41,7 @@ func (u *UserData) given() (keys []string) {
 	return keys
 }
 
-func (u *UserData) validate() error {
+func (u *UserData) validateUserData() error {
 	if keys := u.given(); len(keys) > 1 {
 		return fmt.Errorf("give only one of %s", strings.Join(keys, ", "))
 	}
@@ -127,7 +127,7 @@ func appendable(text string) (string, error) {
 	case errors.Is(err, io.EOF):
 		return "", errors.New("is empty")
 	case err != nil:
-		return "", fmt.Errorf("is not valid YAML, at %s", cmp.Or(linePlace.FindString(err.Error()), "an unknown line"))
+		return "", fmt.Errorf("is not valid YAML, at %s; look for a tab, a no-break space or a missing quote", cmp.Or(linePlace.FindString(err.Error()), "line 1 or an alias"))
 	case !errors.Is(documents.Decode(&next), io.EOF) && (next.IsZero() || next.Content[0].ShortTag() != "!!null"):
 		return "", errors.New("must be one YAML document")
 	}
