@@ -44,7 +44,8 @@ func BenchmarkBareMetalPoll(b *testing.B) {
 			return nil
 		}
 		provider.WaitUntil(20*time.Millisecond, listed)
-		known := time.Since(began)
+		known, slowestEarlyRead := time.Since(began), slowestRead
+		slowestRead = 0
 
 		// These span the hung requests' timeout and the next poll.
 		for range 35 {
@@ -57,7 +58,8 @@ func BenchmarkBareMetalPoll(b *testing.B) {
 		}
 		return []figure{
 			{"1,000 BMCs, start to all healthy ones known", known.Seconds(), "s"},
-			{"1,000 BMCs, slowest read", slowestRead.Seconds() * 1000, "ms"},
+			{"1,000 BMCs, slowest read until then", slowestEarlyRead.Seconds() * 1000, "ms"},
+			{"1,000 BMCs, slowest read after", slowestRead.Seconds() * 1000, "ms"},
 			{"1,000 BMCs, slowest increase", slowestWrite.Seconds() * 1000, "ms"},
 		}
 	})

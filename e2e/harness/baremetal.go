@@ -3,7 +3,12 @@
 package harness
 
 import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
 	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"io"
 	"log"
@@ -32,10 +37,21 @@ func BMCSecret(t testing.TB) string {
 func StartRedfish(t testing.TB, sim *redfishsim.Sim, host redfishsim.Host) string {
 	server := httptest.NewUnstartedServer(sim)
 	server.Config.ErrorLog = log.New(io.Discard, "", 0) // a killed provider breaks off its handshakes
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{bmcCertificate(t)}}
 	server.StartTLS()
 	t.Cleanup(server.Close)
 	host.BMC = server.Listener.Addr().String()
 	return fmt.Sprintf("{name: %s, bmc: %q, tls: {sha256: %x}}", host.Name, sim.Add(host), sha256.Sum256(server.Certificate().Raw))
+}
+
+// bmcCertificate is self-signed and names no host, as a BMC's own is. It is not RSA,
+// or the signing of a thousand BMCs would take the processor from what is measured.
+func bmcCertificate(t testing.TB) tls.Certificate {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	require.NoError(t, err)
+	certificate, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, key.Public(), key)
+	require.NoError(t, err)
+	return tls.Certificate{Certificate: [][]byte{certificate}, PrivateKey: key}
 }
 
 // The program that ipmi_sim runs for the chassis. It keeps its state beside itself.

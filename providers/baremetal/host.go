@@ -97,10 +97,10 @@ func (h *host) record(now status, err error) {
 	}
 }
 
-func (h *host) last() (status, error) {
+func (h *host) last() (heard status, probing bool, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.heard, h.err
+	return h.heard, h.probe != nil, h.err
 }
 
 // since and mark use one of the host's times under its lock.

@@ -50,7 +50,7 @@ func (r *racks) Pools(ctx context.Context, names []string, busy map[string]bool)
 
 func (r *racks) anyAnswers() bool {
 	for _, h := range r.hosts {
-		if heard, _ := h.last(); heard.phase != fleet.Unknown {
+		if heard, _, _ := h.last(); heard.phase != fleet.Unknown {
 			return true
 		}
 	}
@@ -63,7 +63,7 @@ func (g *group) pool() fleet.Pool {
 	}}
 	answering, architectures := 0, map[string]bool{}
 	for _, h := range g.hosts {
-		heard, err := h.last()
+		heard, probing, err := h.last()
 		pool.Members = append(pool.Members, fleet.Member{
 			ID: h.id(), Phase: heard.phase, Shape: heard.hardware.shape(), Maintenance: h.Maintenance,
 			ProviderID: h.ProviderID, NodeName: h.nodeName(), UUID: heard.uuid,
@@ -75,7 +75,7 @@ func (g *group) pool() fleet.Pool {
 		case heard.phase == fleet.Unknown:
 			pool.Working = true // its first answer is still to come
 		default:
-			answering++
+			answering, pool.Working = answering+1, pool.Working || probing
 		}
 		if heard.hardware.arch != "" {
 			architectures[heard.hardware.arch] = true

@@ -10,29 +10,31 @@ import (
 const (
 	// A reading is reused this long. The idle time is just under the server's usual time between listings.
 	idleLife, busyLife = 25 * time.Second, 2 * time.Second
-	// probePatience is how long anyone waits for a probe, counted from its start. A slower one is for a later listing.
-	probePatience = 2 * time.Second
-	probeTimeout  = 45 * time.Second
+	// A probe is waited for this long from its start: briefly, if it only repeats a good reading of an idle host.
+	probePatience, idlePatience = 2 * time.Second, 100 * time.Millisecond
+	probeTimeout                = 45 * time.Second
 )
 
 // probe is a read that runs in the background, shared by all who want it.
 type probe struct {
-	began time.Time
-	done  chan struct{}
+	waitUntil time.Time
+	done      chan struct{}
 }
 
 // refresh begins a probe if the last reading is too old. It returns the one under way, or nil.
 func (r *racks) refresh(h *host, busy bool) *probe {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	life := idleLife
+	life, patience := idleLife, probePatience
 	if busy {
 		life = busyLife
+	} else if h.heard.phase != fleet.Unknown {
+		patience = idlePatience
 	}
 	if h.probe != nil || time.Since(h.heardAt) < life || r.background.Err() != nil {
 		return h.probe
 	}
-	p := &probe{time.Now(), make(chan struct{})}
+	p := &probe{time.Now().Add(patience), make(chan struct{})}
 	h.probe = p
 	// Probes are not limited in number: any limit would let the BMCs that hang starve the others.
 	r.probes.Go(func() {
@@ -55,7 +57,7 @@ func (r *racks) refreshGroup(g *group, busy map[string]bool) []*probe {
 		if h.Maintenance {
 			continue
 		}
-		_, err := h.last()
+		_, _, err := h.last()
 		anyHealthy = anyHealthy || err == nil
 		switch p := r.refresh(h, busy[h.id()]); {
 		case p == nil:
@@ -73,7 +75,7 @@ func (r *racks) refreshGroup(g *group, busy map[string]bool) []*probe {
 
 func await(ctx context.Context, probes []*probe) error {
 	for _, p := range probes {
-		patience, cancel := context.WithDeadline(ctx, p.began.Add(probePatience))
+		patience, cancel := context.WithDeadline(ctx, p.waitUntil)
 		select {
 		case <-p.done:
 		case <-patience.Done():
