@@ -90,9 +90,22 @@ func (e *endpoint[T, P]) get(ctx context.Context, namespace, name string) (P, er
 	return live, translate(e.request(http.MethodGet, namespace).Name(name).Do(ctx).Into(live), "get", e.resource.String())
 }
 
-func (e *endpoint[T, P]) list(ctx context.Context, namespace, selector string) ([]P, error) {
+// freshness is the least resourceVersion that a listing must show. With one, the API server answers
+// from its cache. Without, an older one decodes every object of the namespace: 1.5 s for 5,000 Machines.
+type freshness string
+
+const (
+	latest freshness = ""
+	recent freshness = "0"
+)
+
+func (e *endpoint[T, P]) list(ctx context.Context, namespace, selector string, since freshness) ([]P, error) {
+	options := metav1.ListOptions{LabelSelector: selector, ResourceVersion: string(since)}
+	if since != latest {
+		options.ResourceVersionMatch = metav1.ResourceVersionMatchNotOlderThan
+	}
 	var live list[T]
-	err := e.request(http.MethodGet, namespace).Param("labelSelector", selector).Do(ctx).Into(&live)
+	err := e.request(http.MethodGet, namespace).VersionedParams(&options, metav1.ParameterCodec).Do(ctx).Into(&live)
 	items := make([]P, len(live.Items))
 	for i := range items {
 		items[i] = &live.Items[i]
@@ -106,8 +119,8 @@ type change struct {
 	replicas    *int
 }
 
-// patch fails with ErrConflict unless the object is still as it was read.
-func (e *endpoint[T, P]) patch(ctx context.Context, read P, c change) error {
+// patch fails with ErrConflict unless the object is still as it was read. It gives the new resourceVersion.
+func (e *endpoint[T, P]) patch(ctx context.Context, read P, c change) (string, error) {
 	var patch struct {
 		Metadata struct {
 			ResourceVersion string             `json:"resourceVersion"`
@@ -120,7 +133,9 @@ func (e *endpoint[T, P]) patch(ctx context.Context, read P, c change) error {
 	patch.Metadata.ResourceVersion, patch.Metadata.Annotations, patch.Spec.Replicas = read.GetResourceVersion(), c.annotations, c.replicas
 	body, _ := json.Marshal(patch) // plain data cannot fail
 	request := e.request(http.MethodPatch, read.GetNamespace()).Name(read.GetName()).SetHeader("Content-Type", string(types.MergePatchType))
-	return translate(request.Param("fieldManager", "outrigger").Body(body).Do(ctx).Error(), "patch", e.resource.String())
+	written := P(new(T))
+	err := request.Param("fieldManager", "outrigger").Body(body).Do(ctx).Into(written)
+	return written.GetResourceVersion(), translate(err, "patch", e.resource.String())
 }
 
 // delete fails with ErrConflict unless the object is still as it was read.

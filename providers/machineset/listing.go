@@ -107,19 +107,3 @@ func oneForEachID(pools []*pool) (kept []*pool) {
 func notOffered(format string, args ...any) error {
 	return providers.Errorf(providers.ErrForeign, format, args...)
 }
-
-// open reads a group from the API server, for a write.
-func (p *Provider) open(ctx context.Context, group string) (*livePool, error) {
-	pools, _, err := p.survey(ctx)
-	if err != nil {
-		return nil, err
-	}
-	i := slices.IndexFunc(pools, func(p *pool) bool { return p.set.id() == group })
-	switch {
-	case i < 0:
-		return nil, providers.Errorf(providers.ErrNotFound, "there is no set %q with bounds", group)
-	case errors.Is(pools[i].err, providers.ErrForeign):
-		return nil, providers.Errorf(providers.ErrRefused, "%v", pools[i].err)
-	}
-	return pools[i].reread(ctx)
-}

@@ -2,8 +2,6 @@ package machineset
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,8 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
 // pool is one reading of a group's objects, from the watches or live.
@@ -82,50 +78,3 @@ func (p *pool) where(keep func(*machine) bool) []*machine {
 
 // staying is the Machines that fill the count.
 func (p *pool) staying() []*machine { return p.where(func(m *machine) bool { return !p.leaving(m) }) }
-
-// livePool is a pool that was read from the API server, and can be written.
-type livePool struct {
-	pool
-	setAPI     *endpoint[set, *set]
-	machineAPI *endpoint[machine, *machine]
-}
-
-// reread gets the set before its Machines, so a write that finds the set unchanged knows that they were read under that count.
-func (p *pool) reread(ctx context.Context) (*livePool, error) {
-	counts := p.scope.sets
-	if p.isDeployment {
-		counts = p.deployments
-	}
-	setAPI, setErr := counts.live()
-	childAPI, childErr := p.scope.sets.live()
-	machineAPI, machineErr := p.machines.live()
-	if err := errors.Join(setErr, childErr, machineErr); err != nil {
-		return nil, err
-	}
-	current, err := setAPI.get(ctx, p.set.Namespace, p.set.Name)
-	if err != nil {
-		return nil, err
-	}
-	if current.UID != p.set.UID {
-		return nil, providers.Errorf(providers.ErrConflict, "%s has been replaced", p.set.id())
-	}
-	live := &livePool{pool{scope: p.scope, set: current, sets: []*set{current}, isDeployment: p.isDeployment, bounds: p.bounds}, setAPI, machineAPI}
-	if err := live.unmanaged(); err != nil {
-		return nil, providers.Errorf(providers.ErrRefused, "%v", err)
-	}
-	selector, err := live.selector()
-	if err != nil {
-		return nil, err
-	}
-	if p.isDeployment {
-		if live.sets, err = childAPI.list(ctx, current.Namespace, selector.String()); err != nil {
-			return nil, err
-		}
-		live.sets = slices.DeleteFunc(live.sets, func(child *set) bool { return child.controller() != current.UID })
-	}
-	machines, err := machineAPI.list(ctx, current.Namespace, selector.String())
-	if err != nil {
-		return nil, err
-	}
-	return live, live.fill(groupByController(machines))
-}

@@ -1,6 +1,7 @@
 package machineset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -44,15 +45,15 @@ var errMoved = providers.Errorf(providers.ErrConflict, "a Machine has come up or
 
 func (r removal) run(ctx context.Context, first *livePool) error {
 	_, err := r.check(first)
-	marked := err == nil
+	marked, since := err == nil, latest
 	if marked {
-		if err = first.setMarks(ctx, r.victims, true); err == nil {
-			err = r.commit(ctx, first)
+		if since, err = first.setMarks(ctx, r.victims, true); err == nil {
+			err = r.commit(ctx, first, since)
 		}
 	}
 	if err != nil && (marked || len(first.abandoned()) > 0) {
 		// A mark left standing would claim someone else's scale-down. If this fails too, Settle takes over.
-		if live, readErr := first.reread(ctx); readErr == nil {
+		if live, readErr := first.reread(ctx, since); readErr == nil {
 			_ = live.undo(ctx)
 		}
 	}
@@ -81,10 +82,10 @@ func (r removal) check(l *livePool) ([]*machine, error) {
 }
 
 // commit checks everything again, now that the marks stand, and lowers the count.
-func (r removal) commit(ctx context.Context, first *livePool) error {
+func (r removal) commit(ctx context.Context, first *livePool, since freshness) error {
 	pause(ctx, markLead) // if ctx has ended, the read says so
 	for attempt := 1; ; attempt++ {
-		live, err := first.reread(ctx)
+		live, err := first.reread(ctx, since)
 		if err != nil {
 			return err
 		}
@@ -98,7 +99,7 @@ func (r removal) commit(ctx context.Context, first *livePool) error {
 		if live.set.Annotations[undoneKey] != first.set.Annotations[undoneKey] || slices.ContainsFunc(victims, func(m *machine) bool { return !live.markedByUs(m) }) {
 			return providers.Errorf(providers.ErrConflict, "the Machines' marks have been taken back")
 		}
-		err = live.setAPI.patch(ctx, live.set, change{
+		err = live.writeSet(ctx, change{
 			replicas:    new(live.set.replicas() - r.count),
 			annotations: map[string]*string{removingKey: record(append(live.awaited(), victims...))},
 		})
@@ -121,11 +122,13 @@ func record(machines []*machine) *string {
 
 func (p *pool) markedByUs(m *machine) bool { return m.annotated(markedKey) && p.api.mark(m) != "" }
 
-// setMarks puts our marks on the Machines, or takes them off. It tries every one, whatever becomes of the others.
-func (l *livePool) setMarks(ctx context.Context, machines []*machine, on bool) error {
+// setMarks puts our marks on the Machines, or takes them off. It tries every one,
+// whatever becomes of the others, and says how fresh a listing must be to show them.
+func (l *livePool) setMarks(ctx context.Context, machines []*machine, on bool) (freshness, error) {
+	versions := make([]string, len(machines))
 	var writes errgroup.Group
 	writes.SetLimit(parallelWrites)
-	for _, m := range machines {
+	for i, m := range machines {
 		var ours, mark *string
 		if on {
 			ours, mark = &m.ResourceVersion, new(time.Now().UTC().Format(time.RFC3339))
@@ -134,7 +137,14 @@ func (l *livePool) setMarks(ctx context.Context, machines []*machine, on bool) e
 		for _, key := range l.api.marks {
 			annotations[key] = mark
 		}
-		writes.Go(func() error { return l.machineAPI.patch(ctx, m, change{annotations: annotations}) })
+		writes.Go(func() (err error) {
+			versions[i], err = l.machineAPI.patch(ctx, m, change{annotations: annotations})
+			return err
+		})
 	}
-	return writes.Wait()
+	if err := writes.Wait(); err != nil || len(versions) == 0 {
+		return latest, err
+	}
+	// The versions of one resource are decimal numbers that only grow.
+	return freshness(slices.MaxFunc(versions, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })), nil
 }

@@ -50,12 +50,16 @@ func (p *pool) unsettled() bool {
 // Settle implements providers.Provider. A removal that lowered the count is finished, and any other undone.
 func (p *Provider) Settle(ctx context.Context, group string) error {
 	live, err := p.open(ctx, group)
+	if err == nil {
+		// An older listing could lack a mark, and so have its Machine struck from the record.
+		err = live.readMachines(ctx, latest)
+	}
 	switch {
 	case err != nil:
 	case len(live.abandoned()) > 0:
 		err = live.undo(ctx)
 	case len(live.removing) > 0 && live.recordIsStale():
-		err = live.setAPI.patch(ctx, live.set, change{annotations: map[string]*string{removingKey: record(live.awaited())}})
+		err = live.writeSet(ctx, change{annotations: map[string]*string{removingKey: record(live.awaited())}})
 	default:
 		for _, m := range live.overdue() {
 			if err = live.machineAPI.delete(ctx, m); err != nil {
@@ -76,10 +80,11 @@ func (l *livePool) undo(ctx context.Context) error {
 	if len(abandoned) == 0 {
 		return nil
 	}
-	err := l.setAPI.patch(ctx, l.set, change{annotations: map[string]*string{undoneKey: &l.set.ResourceVersion}})
+	err := l.writeSet(ctx, change{annotations: map[string]*string{undoneKey: &l.set.ResourceVersion}})
 	// If we may not write to the set, no such count can land either.
 	if err != nil && !errors.Is(err, providers.ErrDenied) {
 		return err
 	}
-	return l.setMarks(ctx, abandoned, false)
+	_, err = l.setMarks(ctx, abandoned, false)
+	return err
 }

@@ -24,11 +24,11 @@ func (p *Provider) Resize(ctx context.Context, group string, from, to int) error
 		return live.giveUpSlots(ctx, from-to)
 	}
 	for attempt := 1; ; attempt++ {
-		err := live.setAPI.patch(ctx, live.set, change{replicas: &to})
+		err := live.writeSet(ctx, change{replicas: &to})
 		if !errors.Is(err, providers.ErrConflict) || attempt == maxAttempts {
 			return err
 		}
-		if live, err = live.reread(ctx); err != nil {
+		if live, err = live.readSet(ctx); err != nil {
 			return err
 		}
 		if err := live.checkCount(from); err != nil {
@@ -46,6 +46,9 @@ func (p *pool) checkCount(want int) error {
 
 // giveUpSlots removes Machines that have no instance. Left to itself, the controller might take a running one.
 func (l *livePool) giveUpSlots(ctx context.Context, count int) error {
+	if err := l.readMachines(ctx, recent); err != nil {
+		return err
+	}
 	isSlot, staying := l.isSlot(), l.staying()
 	slots := slices.DeleteFunc(slices.Clone(staying), func(m *machine) bool { return !isSlot(m) })
 	switch filled := len(staying) - len(slots); {
@@ -70,6 +73,9 @@ func (l *livePool) giveUpSlots(ctx context.Context, count int) error {
 func (p *Provider) Remove(ctx context.Context, group string, machines []string) error {
 	live, err := p.open(ctx, group)
 	if err != nil {
+		return err
+	}
+	if err := live.readMachines(ctx, recent); err != nil {
 		return err
 	}
 	victims := live.where(func(m *machine) bool { return !live.leaving(m) && slices.Contains(machines, m.id()) })
