@@ -27,6 +27,8 @@ type Kind struct {
 	counted, repelled []labels.Selector
 	// namesHosts is for a pod that tells apart Nodes which differ only by name.
 	namesHosts bool
+	// plain is for one that asks a Node for nothing but CPU, memory and a place.
+	plain bool
 }
 
 func newKind(essence *corev1.Pod) *Kind {
@@ -41,6 +43,7 @@ func newKind(essence *corev1.Pod) *Kind {
 	} else if len(essence.Spec.ResourceClaims) > 0 {
 		k.Unsimulated = "a resource claim"
 	}
+	k.plain = len(essence.Spec.Volumes)+len(essence.Spec.Containers[0].Ports)+len(resources.GetScalarResources()) == 0 && resources.GetEphemeralStorage() == 0
 	k.repelled = selectors(info.RequiredAntiAffinityTerms)
 	k.counted = slices.Concat(k.repelled, selectors(info.RequiredAffinityTerms))
 	for _, constraint := range essence.Spec.TopologySpreadConstraints {

@@ -98,13 +98,22 @@ func (p *Probe) refusal(n *Node) *fwk.Status {
 	if refusal := p.staticRefusal(n); refusal != nil {
 		return refusal
 	}
-	if refusal := p.run(&p.local, n); refusal != nil {
+	if refusal := p.localRefusal(n); refusal != nil {
 		return refusal
 	}
-	if refusal := p.run(p.neighbourStage(), n); refusal != nil || !p.pod.Kind.spreads() {
-		return refusal
+	if p.pod.Kind.spreads() {
+		if refusal := p.run(p.spreadStage(), n); refusal != nil {
+			return refusal
+		}
 	}
-	return p.run(p.spreadStage(), n)
+	return p.run(p.neighbourStage(), n)
+}
+
+func (p *Probe) localRefusal(n *Node) *fwk.Status {
+	if p.pod.Kind.plain && p.hasRoom(n) {
+		return nil
+	}
+	return p.run(&p.local, n)
 }
 
 func (p *Probe) relatedKinds() []*Kind {
@@ -123,6 +132,10 @@ func (p *Probe) relatedKinds() []*Kind {
 
 // neighbourStage shows the affinity plugin only the Nodes that have pods which it could count.
 func (p *Probe) neighbourStage() *stage {
+	if kind := p.pod.Kind; p.neighbours == nil && kind.plain && len(kind.repelled)+len(kind.info.RequiredAffinityTerms) == 0 &&
+		!slices.ContainsFunc(p.relatedKinds(), func(other *Kind) bool { return len(other.repelled) > 0 }) {
+		p.neighbours = &stage{}
+	}
 	if p.neighbours == nil {
 		var related []fwk.NodeInfo
 		seen := map[*Node]bool{}
@@ -181,7 +194,7 @@ func (p *Probe) Place(pod *Pod, n *Node) {
 
 // Suits reports whether the pod would fit a new Node, were it not for other Nodes' pods.
 func (p *Probe) Suits(t *Template) bool {
-	return p.hasRoom(t.prototype) && p.staticRefusal(t.prototype) == nil && p.run(&p.local, t.prototype) == nil
+	return p.hasRoom(t.prototype) && p.staticRefusal(t.prototype) == nil && p.localRefusal(t.prototype) == nil
 }
 
 // Objection says why the pod would not fit a new Node. It is empty if it would.

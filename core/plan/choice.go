@@ -13,6 +13,9 @@ import (
 // first. Trying all would take time with the square of the number of groups.
 const maxRetrials = 3
 
+// trialNodes is enough to show a family's waste and cost, which are ratios.
+const trialNodes = 100
+
 // option is what a family would do for the pending pods, were it the only one to grow.
 type option struct {
 	family family
@@ -69,11 +72,14 @@ func (c *choice) next(k *packing, pending []*workload) family {
 
 func (c *choice) try(o *option, k *packing, pending []*workload) {
 	trial := &packing{families: []family{o.family}, added: maps.Clone(k.added), bought: map[*fit.Node]*group{}, size: k.size}
+	if expanders := c.Settings.ScaleUp.Expanders; !slices.Contains(expanders, settings.MostPods) && !slices.Contains(expanders, settings.LeastNodes) {
+		trial.enough = trialNodes
+	}
 	var milliCPU, memory float64
 	o.round, o.pods = c.round, 0
 	c.simulation.Try(func() bool {
 		for _, w := range pending {
-			if slices.ContainsFunc(o.family, func(g *group) bool { return slices.Contains(w.suits, g) }) {
+			if slices.ContainsFunc(o.family, func(g *group) bool { return w.suits[g.index] }) {
 				count := len(c.pack(trial, w.pods, w.suits, new(0)))
 				o.pods += count
 				milliCPU, memory = milliCPU+float64(count)*float64(w.kind().MilliCPU), memory+float64(count)*float64(w.kind().Memory)

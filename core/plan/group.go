@@ -15,6 +15,7 @@ import (
 type group struct {
 	*remote.Group
 	key     GroupKey
+	index   int
 	memory  *groupMemory
 	options settings.GroupOptions
 	// min and max are narrowed by the settings, and target includes a write under way.
@@ -43,7 +44,7 @@ type group struct {
 
 func (p *planner) newGroup(provider string, given *remote.Group) *group {
 	key := GroupKey{provider, given.ID}
-	g := &group{Group: given, key: key, memory: p.memory.group(key), min: given.Min, max: given.Max, target: given.Target, options: p.Settings.Group}
+	g := &group{Group: given, key: key, index: len(p.groups), memory: p.memory.group(key), min: given.Min, max: given.Max, target: given.Target, options: p.Settings.Group}
 	if target, writing := p.Writing[key]; writing {
 		g.writing, g.target = true, max(target, g.target)
 	}

@@ -20,9 +20,15 @@ type Memory struct {
 	// unneeded and tainted give, by Node, since when it has been so.
 	unneeded, tainted map[types.UID]time.Time
 	// hints keep a pending pod on the group that was grown for it, so that it takes no other pod's room.
-	hints      map[types.UID]GroupKey
+	hints      map[types.UID]hint
 	priorities map[*regexp.Regexp]int
 	last       activity
+}
+
+// hint is a pod's group in the last plan, and its turn.
+type hint struct {
+	group GroupKey
+	turn  int
 }
 
 type activity struct{ add, delete, failure time.Time }

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"slices"
-
 	"github.com/outrigger-autoscaler/outrigger/core/fit"
 )
 
@@ -14,10 +12,12 @@ type packing struct {
 	added    map[*group]int
 	bought   map[*fit.Node]*group
 	size     Amount
+	// enough, unless it is zero, is the number of Nodes after which none is added.
+	enough int
 }
 
 // pack places pods of one kind until one does not fit, and returns the Node of each that did.
-func (p *planner) pack(k *packing, pods []*fit.Pod, suits []*group, cursor *int) (places []*fit.Node) {
+func (p *planner) pack(k *packing, pods []*fit.Pod, suits []bool, cursor *int) (places []*fit.Node) {
 	probe := p.simulation.Probe(pods[0])
 	for _, pod := range pods {
 		n := probe.First(k.nodes, cursor)
@@ -33,12 +33,15 @@ func (p *planner) pack(k *packing, pods []*fit.Pod, suits []*group, cursor *int)
 }
 
 // grow adds a Node that the pod fits, in the smallest group of the first family that has one.
-func (p *planner) grow(k *packing, probe *fit.Probe, suits []*group) *fit.Node {
+func (p *planner) grow(k *packing, probe *fit.Probe, suits []bool) *fit.Node {
+	if k.enough > 0 && len(k.nodes) >= k.enough {
+		return nil
+	}
 	for _, f := range k.families {
 		var best *group
 		for _, g := range f {
 			smaller := best == nil || g.target+k.added[g] < best.target+k.added[best]
-			if smaller && p.noRoom(k, g) == "" && slices.Contains(suits, g) && probe.Objection(g.template) == "" {
+			if smaller && suits[g.index] && p.noRoom(k, g) == "" && probe.Objection(g.template) == "" {
 				best = g
 			}
 		}

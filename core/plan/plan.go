@@ -48,7 +48,9 @@ type Plan struct {
 	// Restores are Nodes that still bear the taint of a removal that will not happen.
 	Restores []*corev1.Node
 
-	Refusals []Refusal
+	// Placements prove the orders: in this order the scheduler would accept each.
+	Placements []Placement
+	Refusals   []Refusal
 	// Kept says, by Node, why one that is little used is not removed.
 	Kept map[string]string
 	// Backoffs are the groups that were found to have failed just now.
@@ -72,6 +74,12 @@ type Order struct {
 	From, To, Max int
 	// Pods are those that it is for. There are none if it only brings the group to its minimum.
 	Pods []*fit.Pod
+}
+
+// Placement is a pod on a Node that exists, is on its way or is ordered.
+type Placement struct {
+	Pod  *fit.Pod
+	Node *fit.Node
 }
 
 // Cleanup gives up machines that never joined or, if it names none, lowers the target by the slots that were never filled.
@@ -134,7 +142,7 @@ type planner struct {
 	nodes  []*node
 	// open are the Nodes that take pods, and those on their way. owners gives their groups.
 	open   []*fit.Node
-	owners map[*fit.Node]*group
+	owners map[*fit.Node]GroupKey
 	// promised are the Nodes whose room pods are about to take.
 	promised map[*fit.Node]bool
 	// unbound pods are on no Node, or on one that is leaving.
@@ -146,7 +154,7 @@ func Make(scheduler *fit.Scheduler, memory *Memory, input Input) *Plan {
 	p := &planner{
 		Input: input, memory: memory, simulation: scheduler.Simulate(),
 		plan:   &Plan{Kept: map[string]string{}, Recheck: input.Now.Add(longestRest)},
-		owners: map[*fit.Node]*group{}, promised: map[*fit.Node]bool{},
+		owners: map[*fit.Node]GroupKey{}, promised: map[*fit.Node]bool{},
 	}
 	p.takeCensus()
 	p.cleanUp()

@@ -15,17 +15,16 @@ func (p *planner) scaleUp() {
 	k := &packing{nodes: slices.Clone(p.open), added: map[*group]int{}, bought: map[*fit.Node]*group{}, size: p.plan.Size}
 	p.enforceMinimums(k)
 	wanting, others := p.sortUnbound()
-	hints := map[types.UID]GroupKey{}
+	hints := map[types.UID]hint{}
 	placed := func(pod *fit.Pod, n *fit.Node) {
-		p.promised[n] = true
+		p.promised[n], p.plan.Placements = true, append(p.plan.Placements, Placement{pod, n})
+		key := p.owners[n]
 		if g := k.bought[n]; g != nil {
-			hints[pod.UID], g.pods = g.key, append(g.pods, pod)
-		} else if g := p.owners[n]; g != nil {
-			hints[pod.UID] = g.key
+			key, g.pods = g.key, append(g.pods, pod)
 		}
+		hints[pod.UID] = hint{key, len(hints) + 1}
 	}
-	pending := p.followHints(p.workloads(wanting), placed)
-	pending = p.fill(k, pending, placed)
+	pending := p.fill(k, p.workloads(p.followHints(wanting, placed)), placed)
 	if len(pending) > 0 {
 		for choice := p.newChoice(); len(pending) > 0; {
 			chosen := choice.next(k, pending)
@@ -91,31 +90,34 @@ func (p *planner) enforceMinimums(k *packing) {
 	}
 }
 
-// followHints puts pods back in the groups where the last plan had them.
-func (p *planner) followHints(workloads []*workload, placed func(*fit.Pod, *fit.Node)) []*workload {
-	if len(p.memory.hints) == 0 {
-		return workloads
-	}
-	nodes := map[GroupKey][]*fit.Node{}
+// followHints places pods in the groups and the order of the last plan, and returns the others.
+func (p *planner) followHints(pods []*fit.Pod, placed func(*fit.Pod, *fit.Node)) (rest []*fit.Pod) {
+	hints, nodes := p.memory.hints, map[GroupKey][]*fit.Node{}
 	for _, n := range p.open {
-		if g := p.owners[n]; g != nil {
-			nodes[g.key] = append(nodes[g.key], n)
-		}
+		nodes[p.owners[n]] = append(nodes[p.owners[n]], n)
 	}
-	return slices.DeleteFunc(workloads, func(w *workload) bool {
-		probe, cursors := p.simulation.Probe(w.pods[0]), map[GroupKey]int{}
-		w.pods = slices.DeleteFunc(w.pods, func(pod *fit.Pod) bool {
-			key := p.memory.hints[pod.UID]
-			cursor := cursors[key]
-			n := probe.First(nodes[key], &cursor)
-			if cursors[key] = cursor; n != nil {
-				probe.Place(pod, n)
-				placed(pod, n)
+	slices.SortFunc(pods, func(a, b *fit.Pod) int { return hints[a.UID].turn - hints[b.UID].turn })
+	var probe *fit.Probe
+	var cursors map[GroupKey]int
+	var kind *fit.Kind
+	for _, pod := range pods {
+		var n *fit.Node
+		if last, hinted := hints[pod.UID]; hinted {
+			if pod.Kind != kind {
+				probe, cursors, kind = p.simulation.Probe(pod), map[GroupKey]int{}, pod.Kind
 			}
-			return n != nil
-		})
-		return len(w.pods) == 0
-	})
+			cursor := cursors[last.group]
+			n = probe.First(nodes[last.group], &cursor)
+			cursors[last.group] = cursor
+		}
+		if n == nil {
+			rest = append(rest, pod)
+			continue
+		}
+		probe.Place(pod, n)
+		placed(pod, n)
+	}
+	return rest
 }
 
 // fill packs the workloads, and returns what is left of them.

@@ -46,7 +46,11 @@ func (p *planner) populate() {
 	}
 }
 
-func (p *planner) opened(n *fit.Node, g *group) { p.open, p.owners[n] = append(p.open, n), g }
+func (p *planner) opened(n *fit.Node, g *group) {
+	if p.open = append(p.open, n); g != nil {
+		p.owners[n] = g.key
+	}
+}
 
 func mustMove(pod *fit.Pod) bool {
 	return !pod.Kind.Daemon && !pod.Kind.Mirror && pod.DeletionTimestamp == nil

@@ -15,8 +15,11 @@ const maxReason = 900
 // workload is the pods of one kind that have no place yet.
 type workload struct {
 	pods []*fit.Pod
-	// suits are the groups whose new Nodes could run them.
-	suits  []*group
+	// suits says, by group index, whose new Nodes could run them; choices counts those.
+	suits   []bool
+	choices int
+	// bulk is the share that one pod takes of such a Node.
+	bulk   float64
 	cursor int
 }
 
@@ -32,30 +35,29 @@ func (p *planner) workloads(pods []*fit.Pod) []*workload {
 	for _, pod := range pods {
 		w := byKind[pod.Kind]
 		if w == nil {
-			w = &workload{}
+			w = p.newWorkload(pod)
 			all, byKind[pod.Kind] = append(all, w), w
-			probe := p.simulation.Probe(pod)
-			for _, g := range p.groups {
-				if g.template != nil && probe.Suits(g.template) {
-					w.suits = append(w.suits, g)
-				}
-			}
 		}
 		w.pods = append(w.pods, pod)
 	}
 	slices.SortStableFunc(all, func(a, b *workload) int {
-		return cmp.Or(cmp.Compare(b.kind().Priority, a.kind().Priority), cmp.Compare(len(a.suits), len(b.suits)), cmp.Compare(b.bulk(), a.bulk()))
+		return cmp.Or(cmp.Compare(b.kind().Priority, a.kind().Priority), cmp.Compare(a.choices, b.choices), cmp.Compare(b.bulk, a.bulk))
 	})
 	return all
 }
 
-// bulk is the share that one pod takes of a Node that suits it.
-func (w *workload) bulk() float64 {
-	if len(w.suits) == 0 {
-		return 0
+func (p *planner) newWorkload(pod *fit.Pod) *workload {
+	w, probe := &workload{suits: make([]bool, len(p.groups))}, p.simulation.Probe(pod)
+	for _, g := range p.groups {
+		if g.template == nil || !probe.Suits(g.template) {
+			continue
+		}
+		if w.suits[g.index], w.choices = true, w.choices+1; w.choices == 1 {
+			room := g.predicted.Status.Allocatable
+			w.bulk = float64(pod.Kind.MilliCPU)/float64(max(room.Cpu().MilliValue(), 1)) + float64(pod.Kind.Memory)/float64(max(room.Memory().Value(), 1))
+		}
 	}
-	room := w.suits[0].predicted.Status.Allocatable
-	return float64(w.kind().MilliCPU)/float64(max(room.Cpu().MilliValue(), 1)) + float64(w.kind().Memory)/float64(max(room.Memory().Value(), 1))
+	return w
 }
 
 // explain says for each group why it does not grow for the workload. Groups with one reason are named together.
