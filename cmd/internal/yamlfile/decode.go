@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -21,10 +22,13 @@ type decoder struct{ values int }
 func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
 
 func errorAt(node *yaml.Node, path string, cause error) error {
-	if path == "" {
-		return fmt.Errorf("line %d: %w", node.Line, cause)
+	if path != "" {
+		cause = fmt.Errorf("%s: %w", strings.TrimPrefix(path, "."), cause)
 	}
-	return fmt.Errorf("line %d: %s: %w", node.Line, strings.TrimPrefix(path, "."), cause)
+	if node.Line == 0 {
+		return cause
+	}
+	return fmt.Errorf("line %d: %w", node.Line, cause)
 }
 
 // follow resolves an alias, and counts the value.
@@ -42,6 +46,10 @@ func (d *decoder) value(node *yaml.Node, target reflect.Value, path string) erro
 	node, err := d.follow(node)
 	if err != nil || isNull(node) {
 		return err
+	}
+	if raw, deferred := target.Addr().Interface().(*Raw); deferred {
+		*raw = Raw{node, path, d}
+		return nil
 	}
 	if target.Kind() == reflect.Pointer {
 		target.Set(reflect.New(target.Type().Elem()))
@@ -66,8 +74,11 @@ func (d *decoder) value(node *yaml.Node, target reflect.Value, path string) erro
 
 func setScalar(target reflect.Value, text string) error {
 	trimmed := strings.TrimSpace(text)
-	if reader, isText := target.Addr().Interface().(encoding.TextUnmarshaler); isText {
-		return reader.UnmarshalText([]byte(trimmed))
+	switch field := target.Addr().Interface().(type) {
+	case encoding.TextUnmarshaler:
+		return field.UnmarshalText([]byte(trimmed))
+	case *time.Duration:
+		return (*providers.Duration)(field).UnmarshalText([]byte(trimmed))
 	}
 	switch target.Kind() {
 	case reflect.Bool:
@@ -75,7 +86,12 @@ func setScalar(target reflect.Value, text string) error {
 		err := on.UnmarshalText([]byte(trimmed))
 		target.SetBool(bool(on))
 		return err
-	case reflect.Int:
+	case reflect.Float64: // every number with a point that a file holds is a share of something
+		var share providers.Fraction
+		err := share.UnmarshalText([]byte(trimmed))
+		target.SetFloat(float64(share))
+		return err
+	case reflect.Int, reflect.Int32:
 		number, err := strconv.ParseInt(strings.TrimSuffix(trimmed, ".0"), 10, 32)
 		if err != nil {
 			return fmt.Errorf("%.40q is not a whole number of at most 2147483647", trimmed)

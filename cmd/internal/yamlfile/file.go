@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"reflect"
 	"regexp"
 
 	"go.yaml.in/yaml/v3"
@@ -48,21 +47,29 @@ func Load[T any](path string, target *T) error {
 // Decode reads one YAML document by the yaml tags of target's fields. Each
 // struct that is given and has a Validate method is checked with it.
 func Decode[T any](text []byte, target *T) error {
-	var root *yaml.Node
-	for documents := yaml.NewDecoder(bytes.NewReader(text)); ; {
+	documents, err := Documents(text)
+	if err != nil {
+		return err
+	}
+	if len(documents) > 1 {
+		return fmt.Errorf("line %d: a second document begins; the file must hold only one", documents[1].node.Line)
+	}
+	return DecodeRaw(documents[0], target)
+}
+
+// Documents splits a text into those of its documents that hold something. It is an error if none does.
+func Documents(text []byte) (all []Raw, err error) {
+	for documents, values := yaml.NewDecoder(bytes.NewReader(text)), new(decoder); ; {
 		var document yaml.Node
 		switch err := documents.Decode(&document); {
-		case errors.Is(err, io.EOF) && root == nil:
-			return errors.New("the file is empty")
+		case errors.Is(err, io.EOF) && all == nil:
+			return nil, errors.New("the file is empty")
 		case errors.Is(err, io.EOF):
-			return new(decoder).value(root, reflect.ValueOf(target).Elem(), "")
+			return all, nil
 		case err != nil:
-			return withHint(err, text)
-		case isNull(document.Content[0]):
-		case root != nil:
-			return fmt.Errorf("line %d: a second document begins; the file must hold only one", document.Line)
-		default:
-			root = document.Content[0]
+			return nil, withHint(err, text)
+		case !isNull(document.Content[0]):
+			all = append(all, Raw{node: document.Content[0], decoder: values})
 		}
 	}
 }

@@ -1,0 +1,68 @@
+// Command outrigger-core scales one cluster over several providers.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/go-logr/zapr"
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"k8s.io/klog/v2"
+
+	"github.com/outrigger-autoscaler/outrigger/core/settings"
+)
+
+// debugVerbosity is above the 4 that many stock deployments pass.
+const debugVerbosity = 5
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	if err := rootCommand(start).ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "outrigger-core:", err)
+		os.Exit(1)
+	}
+}
+
+// rootCommand calls start with flags that have been checked.
+func rootCommand(start func(context.Context, *flags) error) *cobra.Command {
+	command := &cobra.Command{
+		Use:          "outrigger-core",
+		Short:        "Scale a Kubernetes cluster over one or more providers",
+		Example:      "  outrigger-core --cloud-config racks.yaml --cloud-config aws.yaml --expander=priority --max-nodes-total=200",
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	f := addFlags(command.Flags())
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return settings.ExplainFlagError(err) })
+	command.RunE = func(command *cobra.Command, arguments []string) error {
+		if len(arguments) > 0 {
+			return fmt.Errorf("unexpected argument %.40q; a switch is set as --name=false, with no space", arguments[0])
+		}
+		if err := f.check(); err != nil {
+			return err
+		}
+		return start(command.Context(), f)
+	}
+	return command
+}
+
+func start(ctx context.Context, f *flags) error {
+	format := zap.NewProductionEncoderConfig()
+	format.EncodeTime = zapcore.ISO8601TimeEncoder
+	level := zap.NewAtomicLevelAt(logLevel(f.verbosity))
+	log := zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(format), zapcore.Lock(os.Stderr), level))
+	klog.SetLogger(zapr.NewLogger(log.Named("kubernetes")))
+	return run(ctx, f, log, level)
+}
+
+func logLevel(verbosity int) zapcore.Level {
+	if verbosity >= debugVerbosity {
+		return zapcore.DebugLevel
+	}
+	return zapcore.InfoLevel
+}
