@@ -9,15 +9,21 @@ import (
 
 	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/providers/aws"
+	"github.com/outrigger-autoscaler/outrigger/providers/baremetal"
+	"github.com/outrigger-autoscaler/outrigger/providers/machineset"
+	"github.com/outrigger-autoscaler/outrigger/providers/ovirt"
 	"github.com/outrigger-autoscaler/outrigger/server/cluster"
 	"github.com/outrigger-autoscaler/outrigger/server/groups"
 )
 
 // backendConfig is one entry of the config file's backends. It has exactly one kind's section.
 type backendConfig struct {
-	Name   string      `yaml:"name"`
-	Prefix string      `yaml:"prefix"`
-	AWS    *aws.Config `yaml:"aws"`
+	Name       string             `yaml:"name"`
+	Prefix     string             `yaml:"prefix"`
+	AWS        *aws.Config        `yaml:"aws"`
+	OVirt      *ovirt.Config      `yaml:"ovirt"`
+	BareMetal  *baremetal.Config  `yaml:"baremetal"`
+	MachineSet *machineset.Config `yaml:"machineset"`
 }
 
 // kind is how one sort of back end is wired in.
@@ -40,6 +46,15 @@ func (b *backendConfig) kinds() []kind {
 	return []kind{
 		{name: "aws", given: b.AWS != nil, gpus: aws.GPUs, connect: func(ctx context.Context, in surroundings) (providers.Provider, error) {
 			return aws.Connect(ctx, *b.AWS, in.clusterName)
+		}},
+		{name: "ovirt", given: b.OVirt != nil, fleet: true, connect: func(ctx context.Context, in surroundings) (providers.Provider, error) {
+			return ovirt.Connect(ctx, *b.OVirt, in.clusterName, in.prefix, in.cluster.Fleets)
+		}},
+		{name: "baremetal", given: b.BareMetal != nil, fleet: true, connect: func(ctx context.Context, in surroundings) (providers.Provider, error) {
+			return baremetal.Connect(ctx, *b.BareMetal, in.clusterName, in.prefix, in.cluster.Fleets)
+		}},
+		{name: "machineset", given: b.MachineSet != nil, gpus: machineset.GPUs, connect: func(ctx context.Context, in surroundings) (providers.Provider, error) {
+			return machineset.Connect(ctx, *b.MachineSet, in.clusterName, in.cluster.Config)
 		}},
 	}
 }

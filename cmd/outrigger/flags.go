@@ -10,6 +10,7 @@ import (
 
 	"github.com/outrigger-autoscaler/outrigger/cmd/internal/yamlfile"
 	"github.com/outrigger-autoscaler/outrigger/providers/aws"
+	"github.com/outrigger-autoscaler/outrigger/providers/machineset"
 )
 
 // configFlags are the ways to configure a server: a file, or the flags of upstream's example service.
@@ -35,7 +36,7 @@ func addConfigFlags(set *pflag.FlagSet) *configFlags {
 	set.StringVar(&f.over.Kubeconfig, "kubeconfig", "", "`file` that gives access to the cluster (default: the pod's service account, if any)")
 	set.StringVar(&f.over.ClusterName, "cluster-name", "", "this cluster's `name`; machines marked as another's are never touched")
 
-	set.StringVar(&f.cloudProvider, "cloud-provider", "aws", "the back end's `kind`, without --config")
+	set.StringVar(&f.cloudProvider, "cloud-provider", "aws", "the back end's `kind`, aws or machineset, without --config")
 	set.StringVar(&f.cloudConfig, "cloud-config", "", "INI `file` with AWS ServiceOverride sections")
 	set.StringArrayVar(&f.nodes, "nodes", nil, "an Auto Scaling group as `min:max:name`; repeatable")
 	set.StringArrayVar(&f.discovery, "node-group-auto-discovery", nil, "groups with all these tags, as `asg:tag=key,key=value`; repeats are alternatives")
@@ -74,11 +75,17 @@ func (f *configFlags) load() (*config, error) {
 }
 
 func (f *configFlags) backend() (backendConfig, error) {
-	if !strings.EqualFold(strings.TrimSpace(f.cloudProvider), "aws") {
-		return backendConfig{}, fmt.Errorf("--cloud-provider: %q is not aws", f.cloudProvider)
+	switch strings.ToLower(strings.TrimSpace(f.cloudProvider)) {
+	case "aws":
+		settings, err := f.aws()
+		return backendConfig{AWS: settings}, err
+	case "machineset":
+		if len(f.nodes)+len(f.discovery)+len(f.cloudConfig) > 0 {
+			return backendConfig{}, errors.New("--nodes, --node-group-auto-discovery and --cloud-config are for aws; MachineSets are chosen in a --config file")
+		}
+		return backendConfig{MachineSet: &machineset.Config{}}, nil
 	}
-	settings, err := f.aws()
-	return backendConfig{AWS: settings}, err
+	return backendConfig{}, fmt.Errorf("--cloud-provider: %q is not aws or machineset; ovirt and baremetal are described in a --config file", f.cloudProvider)
 }
 
 func (f *configFlags) aws() (*aws.Config, error) {

@@ -42,12 +42,16 @@ func sandboxCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		backends, err := sandbox.Backends()
+		if err != nil {
+			return err
+		}
 		fill := strings.NewReplacer("ADDRESS", listener.Addr().String(), "SERVICE", "clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider")
 		if _, err := fmt.Fprint(command.OutOrStdout(), fill.Replace(sandboxGreeting)); err != nil {
 			return err
 		}
 		return server.Run(command.Context(), server.Options{
-			Backends: sandbox.Backends(), Listener: listener, Log: newLogger(command, zapcore.NewConsoleEncoder, zapcore.InfoLevel),
+			Backends: backends, Listener: listener, Log: newLogger(command, zapcore.NewConsoleEncoder, zapcore.InfoLevel),
 		})
 	}
 	return command

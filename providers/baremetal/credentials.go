@@ -3,18 +3,13 @@ package baremetal
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"unicode"
 
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/outrigger-autoscaler/outrigger/providers/fleet"
 )
-
-// maxFileBytes is the size of a Secret.
-const maxFileBytes = 1 << 20
 
 // Credentials say where a BMC's user name and password are. They are read each time that they are used.
 type Credentials struct {
@@ -68,7 +63,7 @@ func (c *Credentials) readPart(part, file, variable string) (value string, err e
 	value, source := os.Getenv(variable), "the variable that "+part+"Env names"
 	if file != "" {
 		source = file
-		if value, err = readText(file); err != nil {
+		if value, err = fleet.ReadText(file); err != nil {
 			return "", fmt.Errorf("credentials: %w", err)
 		}
 	}
@@ -79,18 +74,4 @@ func (c *Credentials) readPart(part, file, variable string) (value string, err e
 		return "", fmt.Errorf("credentials: %s must hold the %s alone, as one line of UTF-8", source, part)
 	}
 	return value, nil
-}
-
-// readText reads a small file, with or without a byte order mark.
-func readText(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, textunicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	if err == nil && len(text) > maxFileBytes {
-		err = fmt.Errorf("%s is larger than the limit of 1 MiB", path)
-	}
-	return string(text), err
 }

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/outrigger-autoscaler/outrigger/providers/fleet"
 )
 
 // TLS says how a BMC's certificate is checked. With nothing set, that is against the system's CAs.
@@ -47,7 +49,7 @@ func (t *TLS) config() (*tls.Config, error) {
 		// The pin replaces the check of chain and name, which a BMC's own certificate seldom passes.
 		return &tls.Config{InsecureSkipVerify: true, VerifyConnection: t.SHA256.verify}, nil
 	case t.CAFile != "":
-		text, err := readText(t.CAFile)
+		text, err := fleet.ReadText(t.CAFile)
 		if err != nil {
 			return nil, fmt.Errorf("tls.caFile: %w", err)
 		}

@@ -1,4 +1,3 @@
-// Package sandbox sets up each back end against its simulator, in this process.
 package sandbox
 
 import (
@@ -8,9 +7,6 @@ import (
 	"github.com/outrigger-autoscaler/outrigger/providers/aws/awssim"
 	"github.com/outrigger-autoscaler/outrigger/server/groups"
 )
-
-// Backends have a few groups each, whose machines come up within seconds.
-func Backends() []groups.Backend { return []groups.Backend{awsBackend()} }
 
 func awsBackend() groups.Backend {
 	const enabled, template = "k8s.io/cluster-autoscaler/enabled", "k8s.io/cluster-autoscaler/node-template/"
