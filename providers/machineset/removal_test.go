@@ -85,6 +85,7 @@ func TestACountThatIsStillOnItsWayCannotLandAfterTheUndoing(t *testing.T) {
 		c.once(setsCount, func() machinesim.Fault {
 			successor := c.serve()
 			successor.Pass(time.Second)
+			successor.Stop() // with no Lease between them, it would undo the next attempt too
 			assert.False(t, c.machines(workers)[2].Marked)
 			return machinesim.NoFault
 		})
