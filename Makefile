@@ -1,6 +1,6 @@
 # Programs that are not Go live in $(TOOLS)/bin. Set TOOLS to use a folder that has them already.
 TOOLS ?= .tools
-PACKAGES := kubernetes-server kubernetes-client etcd moto flask flask-cors grpcurl buf golangci-lint
+PACKAGES := kubernetes-server kubernetes-client etcd moto flask flask-cors grpcurl buf golangci-lint kubernetes-helm prometheus
 override TOOLS := $(abspath $(TOOLS))
 export TOOLS
 
@@ -9,11 +9,29 @@ ISOLATE := -exec $(CURDIR)/e2e/isolate
 # Further flags for `go test`, such as TESTFLAGS='-v -run Moto'.
 TESTFLAGS ?=
 BENCH ?= .
+ARCHES ?= amd64 arm64
 
-.PHONY: build run test e2e bench generate lint tools
+.PHONY: build dist manifests run test e2e bench generate lint tools
 
 build:
 	go build -o bin/ ./cmd/...
+
+dist:
+	rm -rf bin/dist
+	set -e; for arch in $(ARCHES); do \
+		name=outrigger-linux-$$arch; \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -ldflags=-s -o bin/dist/$$name/ ./cmd/...; \
+		cp -R LICENSE README.md docs deploy bin/dist/$$name; \
+		tar -C bin/dist -czf bin/dist/$$name.tar.gz $$name; \
+		rm -r bin/dist/$$name; \
+	done
+	cd bin/dist && sha256sum *.tar.gz > SHA256SUMS
+
+manifests: tools
+	rm -f deploy/manifests/*.yaml
+	set -e; for example in $(notdir $(wildcard deploy/chart/examples/*.yaml)); do \
+		$(TOOLS)/bin/helm template outrigger deploy/chart --namespace outrigger -f deploy/chart/examples/$$example > deploy/manifests/$$example; \
+	done
 
 run: build
 	bin/outrigger sandbox
