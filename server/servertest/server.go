@@ -35,6 +35,8 @@ type Server struct {
 	Logs *observer.ObservedLogs
 	// Stop shuts the server down. The test's end does so too.
 	Stop func()
+	// Shutdown is Stop with the client still connected.
+	Shutdown func()
 
 	t *testing.T
 }
@@ -64,10 +66,13 @@ func Start(t *testing.T, options server.Options) *Server {
 		}))
 	require.NoError(t, err)
 	s := &Server{CloudProviderClient: pb.NewCloudProviderClient(conn), Conn: conn, Logs: logs, t: t}
-	s.Stop = sync.OnceFunc(func() {
-		assert.NoError(t, conn.Close())
+	s.Shutdown = sync.OnceFunc(func() {
 		cancel()
 		assert.NoError(t, <-done)
+	})
+	s.Stop = sync.OnceFunc(func() {
+		assert.NoError(t, conn.Close())
+		s.Shutdown()
 	})
 	t.Cleanup(s.Stop)
 	synctest.Wait()

@@ -53,7 +53,7 @@ func TestDecodeNamesTheLineAndField(t *testing.T) {
 		"items:\n-\n- name: a":              "line 2: items[0]: the item is empty",
 		"items: a":                          "items: must be a list",
 		"name: [a]":                         "name: must be a single value",
-		"name: a\n---\nname: b":             "line 2: a second document",
+		"name: a\n---\nname: b":             "line 3: a second document",
 		"items:\n\t- name: a":               "line 2 has a tab",
 		"name:\u00a0a\ncount: 1":            "line 1 has a tab or a no-break space",
 		"# nothing":                         "the file is empty",
