@@ -36,13 +36,15 @@ type poller struct {
 
 type polledGroup struct {
 	id string
-	// turn is held for a read or a write, so that no older reading replaces a newer. It guards all but latest.
+	// turn is held for a read or a write, so that no older reading replaces a newer. It guards the next three fields.
 	turn      chan struct{}
 	details   reading
 	detailsAt time.Time
 	deleted   map[string]time.Time // machines that the provider agreed to delete, and when
 
 	latest reading
+	// sized is set once its target has been read.
+	sized bool
 }
 
 // follow polls until that fails, or it is time to ask for a Watch again.
@@ -120,7 +122,13 @@ func (p *poller) group(id string) *polledGroup {
 func (p *poller) report() listing {
 	news := listing{gpuLabel: p.gpuLabel}
 	for _, entry := range p.listed {
-		r := p.groups[entry.GetId()].latest
+		g := p.groups[entry.GetId()]
+		r := g.latest
+		if !g.sized {
+			// A target of 0 would hide from the limits the machines that were ordered before a restart.
+			news.incomplete = fmt.Sprintf("the size of group %.200q is not known: %s", g.id, r.Frozen)
+			continue
+		}
 		r.ID, r.Min, r.Max = entry.GetId(), int(entry.GetMinSize()), int(entry.GetMaxSize())
 		news.groups = append(news.groups, r)
 	}
@@ -148,7 +156,7 @@ func (p *poller) read(ctx context.Context, g *polledGroup) (reading, error) {
 	}
 	p.listing.Lock()
 	defer p.listing.Unlock()
-	g.latest = r
+	g.latest, g.sized = r, g.sized || size != nil
 	return r, err
 }
 

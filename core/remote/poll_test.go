@@ -137,3 +137,19 @@ func TestAnOutageFreezesGroupsAndKeepsThem(t *testing.T) {
 		}
 	})
 }
+
+func TestAGroupThatWasNeverReadIsUnknownAndNotEmpty(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &stock{groups: []*stockGroup{newGroup("bad", "m1"), newGroup("good")}}
+		s.groups[0].err = errors.New("throttled")
+		provider := s.start(t)
+		require.ErrorContains(t, provider.State().Err, `the size of group "bad" is not known`)
+		require.Len(t, provider.State().Groups, 1)
+		require.NoError(t, provider.Resize(t.Context(), "good", 0, 1))
+
+		s.change(func() { s.groups[0].err = nil })
+		pass(5 * time.Second)
+		require.NoError(t, provider.State().Err)
+		assert.Equal(t, 1, provider.State().Groups[0].Target)
+	})
+}

@@ -64,7 +64,7 @@ func (f *Flags) addScaleUp() {
 	set.StringVar(&f.expanders, "expander", string(up.Expanders[0]), fmt.Sprintf("how a group is chosen: a comma-separated `chain` of %v", allExpanders))
 	define(set.DurationVar, &up.NewPodDelay, "new-pod-scale-up-delay", "younger pods get no new node")
 	define(set.BoolVar, &up.EnforceMinSize, "enforce-node-group-min-size", "grow a group that is below its minimum")
-	define(set.IntVar, &up.MaxNodesPerScaleUp, "max-nodes-per-scaleup", "the most nodes in one scale-up")
+	define(set.IntVar, &up.MaxNodesPerScaleUp, "max-nodes-per-scaleup", "the most nodes in one scale-up; 0 for no limit")
 	define(set.BoolVar, &up.Balance, "balance-similar-node-groups", "keep similar groups at similar sizes")
 	define(set.StringArrayVar, &up.BalancingIgnoreLabels, "balancing-ignore-label", "a `label` in which similar groups may differ; repeatable")
 	define(set.StringArrayVar, &up.BalancingLabels, "balancing-label", "compare groups by this `label` alone; repeatable")

@@ -20,7 +20,7 @@ var (
 
 	namespaceName, objectName = validation.IsDNS1123Label, validation.IsDNS1123Subdomain
 
-	positiveFlags = []string{"scan-interval", "max-node-provision-time", "max-nodes-per-scaleup", "max-scale-down-parallelism", "max-drain-parallelism"}
+	positiveFlags = []string{"scan-interval", "max-node-provision-time", "max-scale-down-parallelism", "max-drain-parallelism"}
 	flagMaximums  = map[string]float64{
 		"scale-down-utilization-threshold": 1, "scale-down-gpu-utilization-threshold": 1,
 		"memory-difference-ratio": 1, "max-allocatable-difference-ratio": 1, "max-total-unready-percentage": 100,
