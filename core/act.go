@@ -6,16 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/outrigger-autoscaler/outrigger/core/drain"
 	"github.com/outrigger-autoscaler/outrigger/core/plan"
 	"github.com/outrigger-autoscaler/outrigger/core/remote"
 	"github.com/outrigger-autoscaler/outrigger/core/settings"
 )
-
-// undoTimeout bounds the restoring of a Node, which is done even while shutting down.
-const undoTimeout = 10 * time.Second
 
 // act begins all that the plan asks for, and waits for none of it.
 func (l *loop) act(ctx context.Context, given *settings.Settings, loadErr error) {
@@ -36,28 +31,7 @@ func (l *loop) act(ctx context.Context, given *settings.Settings, loadErr error)
 	for _, cleanup := range l.plan.Cleanups {
 		l.cleanUp(ctx, cleanup)
 	}
-
-	drainer := drain.Drainer{Client: l.Client, Settings: given}
-	together := map[plan.GroupKey][]plan.Removal{}
-	for _, removal := range l.plan.Removals {
-		if removal.Together {
-			together[removal.Group] = append(together[removal.Group], removal)
-		} else {
-			l.remove(ctx, drainer, removal)
-		}
-	}
-	for _, removals := range together {
-		l.remove(ctx, drainer, removals...)
-	}
-	for _, node := range l.plan.Restores {
-		if !l.restoring[node.Name] {
-			l.restoring[node.Name] = true
-			l.start(ctx, func() error { return drainer.Restore(ctx, node) }, func(err error) {
-				delete(l.restoring, node.Name)
-				l.reporter.Restored(node, err)
-			})
-		}
-	}
+	l.shrink(ctx, drain.Drainer{Client: l.Client, Settings: given})
 }
 
 func hasMaximum(limits settings.Limits) bool {
@@ -108,37 +82,5 @@ func (l *loop) cleanUp(ctx context.Context, cleanup plan.Cleanup) {
 			l.memory.CleanupFailed(key, time.Now())
 		}
 		l.reporter.CleanedUp(cleanup, err)
-	})
-}
-
-// remove drains Nodes of one group and deletes their machines, all or none.
-func (l *loop) remove(ctx context.Context, drainer drain.Drainer, removals ...plan.Removal) {
-	key := removals[0].Group
-	var victims []remote.Victim
-	for _, removal := range removals {
-		l.leaving[removal.Victim.Node.Name], victims = removal, append(victims, removal.Victim)
-		l.reporter.Removing(removal)
-	}
-	l.start(ctx, func() error {
-		drains, draining := errgroup.WithContext(ctx)
-		for _, removal := range removals {
-			drains.Go(func() error { return drainer.Drain(draining, removal, l.reporter.Evicted) })
-		}
-		if err := drains.Wait(); err != nil {
-			undoing, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
-			defer cancel()
-			for _, victim := range victims {
-				err = errors.Join(err, drainer.Restore(undoing, victim.Node))
-			}
-			return err
-		}
-		// After a failed delete the machine may be going all the same. The planner restores the Node once it is seen not to be.
-		return l.provider(key).Delete(ctx, key.ID, victims)
-	}, func(err error) {
-		for _, removal := range removals {
-			delete(l.leaving, removal.Victim.Node.Name)
-			l.memory.Shrank(removal, err, time.Now())
-			l.reporter.Removed(removal, err)
-		}
 	})
 }

@@ -43,7 +43,7 @@ func Run(ctx context.Context, options Options) error {
 	l := &loop{
 		Options: options, wake: make(chan struct{}, 1), results: make(chan func()),
 		writing: map[plan.GroupKey]int{}, leaving: map[string]plan.Removal{}, restoring: map[string]bool{},
-		random: rand.New(rand.NewPCG(rand.Uint64(), 0)),
+		callOff: map[string]context.CancelCauseFunc{}, random: rand.New(rand.NewPCG(rand.Uint64(), 0)),
 	}
 	defer l.tasks.Wait()
 	defer cancel()
@@ -89,6 +89,9 @@ type loop struct {
 	writing   map[plan.GroupKey]int
 	leaving   map[string]plan.Removal
 	restoring map[string]bool
+	// callOff ends the drain of a leaving Node. Each of drained waits to be closed by the next plan.
+	callOff map[string]context.CancelCauseFunc
+	drained []chan struct{}
 
 	// plan stands for as long as its basis does.
 	plan  *plan.Plan

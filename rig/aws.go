@@ -36,9 +36,13 @@ type AWS struct {
 	groups []awssim.Group
 }
 
-// NewAWS makes an account. The instance type defaults to m5.large.
-func NewAWS(groups ...awssim.Group) AWS {
+// NewAWS makes an account. The instance type defaults to m5.large. The
+// accounts of one Rig take the numbers 0, 1 and so on, which keep their instance ids apart.
+func NewAWS(number int, groups ...awssim.Group) AWS {
 	a := AWS{Sim: awssim.New()}
+	const idsPerAccount, spent = 200, "spent"
+	a.AddGroup(awssim.Group{Name: spent, InstanceType: "m5.large", Max: number * idsPerAccount, Desired: number * idsPerAccount})
+	a.DeleteGroup(spent)
 	for _, group := range groups {
 		group.InstanceType = cmp.Or(group.InstanceType, "m5.large")
 		a.AddGroup(group)

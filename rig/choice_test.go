@@ -18,7 +18,9 @@ func (w *world) priorities(text string) {
 	})
 }
 
-func priced(price string) map[string]string { return map[string]string{"outrigger/price-per-hour": price} }
+func priced(price string) map[string]string {
+	return map[string]string{"outrigger/price-per-hour": price}
+}
 
 func TestExpanders(t *testing.T) {
 	scenarios(t, map[string][]int{

@@ -83,14 +83,21 @@ func TestAFailedRemovalIsUndone(t *testing.T) {
 	}
 	scenarios(t, map[string]func(scene){
 		"a budget appears": func(s scene) { s.Apply(kube.Budget("web", 4)) },
-		"a pod never stops": func(s scene) {
-			kube.Edit(s.Cluster, s.PodsOn(s.node.Name)[0], func(pod *corev1.Pod) { pod.Finalizers = []string{"example.com/stuck"} })
+		"many Nodes fail": func(s scene) {
+			for _, name := range []string{"w", "x", "y", "z"} {
+				node := kube.Node(name, 2, 8<<30, nil)
+				node.CreationTimestamp.Time = time.Now().Add(-time.Hour)
+				kube.SetReady(node, false)
+				s.Apply(node)
+			}
 		},
 		"a pod arrives": func(s scene) {
 			s.Apply(kube.Pod("late", "10m", "10Mi", func(pod *corev1.Pod) { pod.Spec.NodeName = s.node.Name }))
 		},
 		"someone annotates the Node": func(s scene) {
-			kube.Edit(s.Cluster, s.node, func(node *corev1.Node) { node.Annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"] = "true" })
+			kube.Edit(s.Cluster, s.node, func(node *corev1.Node) {
+				node.Annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"] = "true"
+			})
 		},
 		"a local volume is bound": func(s scene) { s.volume("data", corev1.LabelHostname, s.node.Name, true) },
 		"evictions are forbidden": func(s scene) {

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/outrigger-autoscaler/outrigger/core/plan"
 	"github.com/outrigger-autoscaler/outrigger/rig/kube"
 )
 
@@ -23,7 +24,7 @@ type Machine struct {
 type Loss struct {
 	Machine
 	At time.Time
-	// Pods were on it then, stopping or not. Daemons and static pods are left out.
+	// Pods were on it then, stopping or not. Daemons, static pods and finished ones are left out.
 	Pods []*corev1.Pod
 }
 
@@ -80,7 +81,7 @@ func (k *kubelets) join(machine Machine) {
 func (k *kubelets) lose(machine Machine) {
 	delete(k.joined, machine.Name)
 	k.losses = append(k.losses, Loss{machine, time.Now(), slices.DeleteFunc(k.cluster.PodsOn(machine.Name), func(pod *corev1.Pod) bool {
-		return kube.Daemon(pod) || pod.Annotations[corev1.MirrorPodAnnotationKey] != ""
+		return plan.Finished(pod) || kube.Daemon(pod) || pod.Annotations[corev1.MirrorPodAnnotationKey] != ""
 	})})
 	if node := machine.Node(); machine.CloudController {
 		k.cluster.Remove(node)

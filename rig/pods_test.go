@@ -46,7 +46,9 @@ func annotated(key, value string) edit {
 }
 
 func readyAfter(seconds int32) edit {
-	return func(pod *corev1.Pod) { pod.Spec.Containers[0].ReadinessProbe = &corev1.Probe{InitialDelaySeconds: seconds} }
+	return func(pod *corev1.Pod) {
+		pod.Spec.Containers[0].ReadinessProbe = &corev1.Probe{InitialDelaySeconds: seconds}
+	}
 }
 
 func stoppingIn(seconds int64) edit {

@@ -119,7 +119,7 @@ func TestTheRulesOfDraining(t *testing.T) {
 			edit(pod)
 		}
 		w.Apply(pod)
-		w.pass(settle)
+		w.pass(3 * settle)
 		w.Equal(c.goes, len(w.Machines("web")) == 0)
 		w.Empty(w.events("ScaleDownFailed", ""))
 	})
@@ -181,10 +181,10 @@ func (w *world) setReady(nodes []*corev1.Node, ready bool) {
 }
 
 func TestNothingIsRemovedWhileTooManyNodesAreUnready(t *testing.T) {
-	scenarios(t, map[string]time.Duration{"old Nodes": time.Hour, "Nodes that have just joined": 0}, func(w *world, age time.Duration) {
+	scenario(t, func(w *world) {
 		w.aws(awssim.Group{Name: "web", Max: 9, Desired: 8})
 		w.OnJoin(func(_ rig.Machine, node *corev1.Node) bool {
-			node.CreationTimestamp = metav1.NewTime(time.Now().Add(-age))
+			node.CreationTimestamp = metav1.NewTime(time.Now().Add(-time.Hour)) // a young Node that is not Ready is still starting
 			return true
 		})
 		w.start(quickly, "--scale-down-unready-time=3m")

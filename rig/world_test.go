@@ -41,6 +41,8 @@ type world struct {
 	t    *testing.T
 	logs *observer.ObservedLogs
 	core rig.Core
+
+	accounts int
 }
 
 func scenario(t *testing.T, play func(w *world)) {
@@ -112,7 +114,8 @@ func (w *world) aws(groups ...awssim.Group) (rig.AWS, *rig.Server) {
 		maps.Copy(tags, g.Tags)
 		g.Tags, g.BootTime = tags, cmp.Or(g.BootTime, bootTime)
 	}
-	account := rig.NewAWS(groups...)
+	account := rig.NewAWS(w.accounts, groups...)
+	w.accounts++
 	return account, w.Add("aws-"+groups[0].Name, account)
 }
 

@@ -34,8 +34,8 @@ type choice struct {
 	round   int
 }
 
-func (p *planner) newChoice() *choice {
-	c, ranks := &choice{planner: p}, p.priorities()
+func (p *planner) newChoice(ranks map[*group]int) *choice {
+	c := &choice{planner: p}
 	for _, f := range p.families(ranks) {
 		c.options = append(c.options, &option{family: f, priority: ranks[f[0]]})
 	}

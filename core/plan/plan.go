@@ -3,6 +3,7 @@ package plan
 
 import (
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,6 +26,11 @@ type Provider struct {
 	*remote.State
 }
 
+// Trouble words the provider's Err, with its name once.
+func (p Provider) Trouble() string {
+	return "provider " + p.Name + ": " + strings.TrimPrefix(p.Err.Error(), "provider "+p.Name+" ")
+}
+
 // Input is all that a plan is made from.
 type Input struct {
 	Now       time.Time
@@ -45,6 +51,8 @@ type Plan struct {
 	Orders   []Order
 	Cleanups []Cleanup
 	Removals []Removal
+	// CalledOff says, by Node, why a removal that is under way must not go on.
+	CalledOff map[string]string
 	// Restores are Nodes that still bear the taint of a removal that will not happen.
 	Restores []*corev1.Node
 
@@ -161,6 +169,7 @@ func Make(scheduler *fit.Scheduler, memory *Memory, input Input) *Plan {
 	p.populate()
 	p.scaleUp()
 	p.scaleDown()
+	p.callOff()
 	p.summarise()
 	return p.plan
 }

@@ -42,6 +42,28 @@ func (p *planner) scaleDown() {
 	}
 }
 
+// callOff looks again at the removals under way, since a drain may take many minutes.
+func (p *planner) callOff() {
+	if len(p.Leaving) == 0 {
+		return
+	}
+	p.plan.CalledOff = map[string]string{}
+	volumes := p.localVolumes()
+	for _, n := range p.nodes {
+		switch _, removing := p.Leaving[n.Name]; {
+		case !removing:
+		case !p.Settings.ScaleDown.Enabled:
+			p.plan.CalledOff[n.Name] = "scale-down has been turned off"
+		case !p.plan.Healthy:
+			p.plan.CalledOff[n.Name] = "too many Nodes are unready"
+		case n.group != nil && n.group.Frozen != "":
+			p.plan.CalledOff[n.Name] = "its group is frozen: " + n.group.Frozen
+		case volumes.on(n.Node) != "":
+			p.plan.CalledOff[n.Name] = volumes.on(n.Node)
+		}
+	}
+}
+
 func (p *planner) resting(last activity) bool {
 	down := p.Settings.ScaleDown
 	return !p.elapsed(last.add, down.DelayAfterAdd) || !p.elapsed(last.delete, down.DelayAfterDelete) || !p.elapsed(last.failure, down.DelayAfterFailure)

@@ -25,8 +25,9 @@ func (p *planner) scaleUp() {
 		hints[pod.UID] = hint{key, len(hints) + 1}
 	}
 	pending := p.fill(k, p.workloads(p.followHints(wanting, placed)), placed)
-	if len(pending) > 0 {
-		for choice := p.newChoice(); len(pending) > 0; {
+	// Priorities are read even with nothing to choose, so that the last good ones are known when an edit is bad.
+	if ranks := p.priorities(); len(pending) > 0 {
+		for choice := p.newChoice(ranks); len(pending) > 0; {
 			chosen := choice.next(k, pending)
 			if chosen == nil {
 				break

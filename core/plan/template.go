@@ -82,7 +82,9 @@ func (p *planner) predict(g *group) {
 		g.daemons = slices.DeleteFunc(slices.Clone(live[0].pods), func(pod *fit.Pod) bool { return !pod.Kind.Mirror })
 	}
 	// A limit must hold even if the next machine is the group's largest kind.
-	g.each = p.amountOf(g.predicted)
+	if g.each = p.amountOf(g.predicted); len(live) == 0 {
+		g.each.Memory += g.each.Memory / 12 // a template errs low, by as much as the 7.5% that it allows for the kernel
+	}
 	for _, n := range live {
 		g.each.raiseTo(p.amountOf(n.Node))
 	}

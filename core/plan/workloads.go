@@ -80,7 +80,7 @@ func (p *planner) explain(w *workload, k *packing) Refusal {
 	var parts []string
 	for _, provider := range p.Providers {
 		if len(provider.Groups) == 0 && provider.Err != nil {
-			parts = append(parts, fmt.Sprintf("provider %s: %.100v", provider.Name, provider.Err))
+			parts = append(parts, fmt.Sprintf("%.200s", provider.Trouble()))
 		}
 	}
 	for _, reason := range reasons {

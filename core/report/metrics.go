@@ -60,7 +60,9 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 	// A counter that appears with its first failure shows no increase.
 	m.failedScaleUps.WithLabelValues("timeout")
 	m.failedScaleUps.WithLabelValues("cloudProviderError")
-	m.scaledDown.WithLabelValues("empty")
+	for _, reason := range []string{"empty", "underutilized", "unready"} {
+		m.scaledDown.WithLabelValues(reason)
+	}
 	m.evicted.WithLabelValues("succeeded")
 	for _, g := range gauges {
 		m.gauges[g.name] = with.NewGaugeVec(prometheus.GaugeOpts{Namespace: namespace, Name: g.name, Help: g.help}, strings.Fields(g.label))

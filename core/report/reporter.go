@@ -74,7 +74,7 @@ func problemsOf(given *settings.Settings, providers []plan.Provider, p *plan.Pla
 	down := map[string]bool{}
 	for _, provider := range providers {
 		if down[provider.Name] = provider.Err != nil; provider.Err != nil {
-			problems = append(problems, fmt.Sprintf("provider %s: %v", provider.Name, provider.Err))
+			problems = append(problems, provider.Trouble())
 		}
 	}
 	for _, g := range p.Groups {

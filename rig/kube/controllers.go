@@ -45,7 +45,7 @@ func (c *Cluster) runPods() (waiting bool) {
 			}
 			if time.Until(pod.DeletionTimestamp.Time) > time.Duration(early)*time.Second {
 				waiting = true
-			} else if len(pod.Finalizers) == 0 {
+			} else {
 				c.Remove(pod)
 			}
 		case pod.Status.StartTime == nil:

@@ -20,7 +20,7 @@ type placement struct {
 	pods  map[*corev1.Node][]*corev1.Pod
 }
 
-// schedule binds each pod to the Node with the fewest pods that it fits. It never preempts.
+// schedule binds each pod to a Node that it fits: one that it prefers, and then the one with the fewest pods. It never preempts.
 func (c *Cluster) schedule() {
 	pending := slices.DeleteFunc(c.PodsOn(""), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
 	if len(pending) == 0 {
@@ -34,7 +34,7 @@ func (c *Cluster) schedule() {
 	for _, pod := range pending {
 		var best *corev1.Node
 		for _, node := range p.nodes {
-			if (best == nil || len(p.pods[node]) < len(p.pods[best])) && p.fits(pod, node) {
+			if (best == nil || p.score(pod, node) > p.score(pod, best)) && p.fits(pod, node) {
 				best = node
 			}
 		}
@@ -47,6 +47,16 @@ func (c *Cluster) schedule() {
 			})
 		}
 	}
+}
+
+func (p placement) score(pod *corev1.Pod, node *corev1.Node) int64 {
+	score := -int64(len(p.pods[node]))
+	if affinity := pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
+		if terms, err := nodeaffinity.NewPreferredSchedulingTerms(affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution); err == nil {
+			score += terms.Score(node) << 32
+		}
+	}
+	return score
 }
 
 func (p placement) fits(pod *corev1.Pod, node *corev1.Node) bool {
