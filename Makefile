@@ -11,7 +11,7 @@ TESTFLAGS ?=
 BENCH ?= .
 ARCHES ?= amd64 arm64
 
-.PHONY: build dist manifests run test e2e bench generate lint tools
+.PHONY: build dist manifests run demo test e2e bench generate lint tools
 
 build:
 	go build -o bin/ ./cmd/...
@@ -35,6 +35,9 @@ manifests: tools
 
 run: build
 	bin/outrigger sandbox
+
+demo:
+	go run ./rig/demo
 
 test:
 	go test -race $(TESTFLAGS) ./...

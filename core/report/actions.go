@@ -51,7 +51,7 @@ func (r *Reporter) CleanedUp(cleanup plan.Cleanup, err error) {
 // Removing reports the start of a drain.
 func (r *Reporter) Removing(removal plan.Removal) {
 	r.log.Info("draining a Node", zap.String("node", removal.Victim.Node.Name), zap.String("group", removal.Group.ID), zap.Int("pods", len(removal.Pods)))
-	r.events.add(nodeObject(removal.Victim.Node), corev1.EventTypeNormal, "ScaleDown", fmt.Sprintf("marked the node as toBeDeleted/unschedulable; its %d pods fit elsewhere", len(removal.Pods)))
+	r.events.add(nodeObject(removal.Victim.Node), corev1.EventTypeNormal, "ScaleDown", fmt.Sprintf("marked the node as toBeDeleted/unschedulable; pods to move: %d", len(removal.Pods)))
 }
 
 // Evicted reports a pod that was moved. Any goroutine may call it.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"go.uber.org/zap"
@@ -92,7 +93,7 @@ func build(r *rig.Rig) error {
 	}
 	r.Add("baremetal", metal)
 	r.Add("aws", rig.NewAWS(0,
-		awssim.Group{Name: spot, Max: 10, InstanceType: "m5.2xlarge", LaunchError: awssim.SoldOut},
+		awssim.Group{Name: spot, Max: 10, InstanceType: "m5.2xlarge", LaunchError: strings.ReplaceAll(awssim.SoldOut, "m5.large", "m5.2xlarge")},
 		awssim.Group{Name: onDemand, Max: 10, InstanceType: "m5.2xlarge", BootTime: 2 * time.Second}))
 	r.Apply(&corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: observe.PriorityConfigMap},
