@@ -31,6 +31,7 @@ linters:
           list-mode: lax
           files: ["**/providers/fleet/**", "!$test"]
           allow:
+            - github.com/outrigger-autoscaler/outrigger/internal
             - github.com/outrigger-autoscaler/outrigger/providers$
             - github.com/outrigger-autoscaler/outrigger/providers/fleet
           deny:
@@ -40,6 +41,7 @@ linters:
           list-mode: lax
           files: ["**/providers/aws/**", "!$test"]
           allow:
+            - github.com/outrigger-autoscaler/outrigger/internal
             - github.com/outrigger-autoscaler/outrigger/providers$
             - github.com/outrigger-autoscaler/outrigger/providers/fleet
             - github.com/outrigger-autoscaler/outrigger/providers/aws
@@ -50,6 +52,7 @@ linters:
           list-mode: lax
           files: ["**/providers/ovirt/**", "!$test"]
           allow:
+            - github.com/outrigger-autoscaler/outrigger/internal
             - github.com/outrigger-autoscaler/outrigger/providers$
             - github.com/outrigger-autoscaler/outrigger/providers/fleet
             - github.com/outrigger-autoscaler/outrigger/providers/ovirt
@@ -60,6 +63,7 @@ linters:
           list-mode: lax
           files: ["**/providers/baremetal/**", "!$test"]
           allow:
+            - github.com/outrigger-autoscaler/outrigger/internal
             - github.com/outrigger-autoscaler/outrigger/providers$
             - github.com/outrigger-autoscaler/outrigger/providers/fleet
             - github.com/outrigger-autoscaler/outrigger/providers/baremetal
@@ -70,6 +74,7 @@ linters:
           list-mode: lax
           files: ["**/providers/machineset/**", "!$test"]
           allow:
+            - github.com/outrigger-autoscaler/outrigger/internal
             - github.com/outrigger-autoscaler/outrigger/providers$
             - github.com/outrigger-autoscaler/outrigger/providers/fleet
             - github.com/outrigger-autoscaler/outrigger/providers/machineset
@@ -91,6 +96,7 @@ linters:
           files: ["**/server/**"]
           allow:
             - github.com/outrigger-autoscaler/outrigger/proto
+            - github.com/outrigger-autoscaler/outrigger/internal
             - github.com/outrigger-autoscaler/outrigger/providers$
             - github.com/outrigger-autoscaler/outrigger/server
           deny:

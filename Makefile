@@ -50,6 +50,7 @@ bench: build
 
 generate: tools
 	$(TOOLS)/bin/buf generate
+	go run ./cmd/outrigger schema > docs/config.schema.json
 
 lint: tools
 	go vet -tags e2e,bench ./...

@@ -4,7 +4,11 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -58,4 +62,24 @@ func TestGrpcurlDrivesTheSandboxByReflection(t *testing.T) {
 
 	assert.Contains(t, sandbox.Log(), "grpcurl")
 	assert.Contains(t, sandbox.Log(), sandbox.Address)
+}
+
+func TestTheGrpcurlPageWorks(t *testing.T) {
+	t.Parallel()
+	sandbox := harness.StartProvider(t, harness.Command(t, harness.Binary(t, "outrigger"), "sandbox"))
+	harness.Eventually(t, func(c *assert.CollectT) {
+		_, err := sandbox.NodeGroups(t.Context(), &pb.NodeGroupsRequest{})
+		assert.NoError(c, err)
+	})
+	page, err := os.ReadFile("../docs/grpcurl.md")
+	require.NoError(t, err)
+	script := "PATH=" + filepath.Dir(harness.Tool(t, "grpcurl")) + ":$PATH\n"
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
+		script += strings.ReplaceAll(block[1], "127.0.0.1:8086", sandbox.Address)
+	}
+	output, err := harness.Command(t, "sh", "-ec", script).CombinedOutput()
+	require.NoError(t, err, string(output))
+	assert.Contains(t, string(output), `"nodeGroup": {`)
+	assert.Contains(t, string(output), `"SERVING"`)
+	assert.Regexp(t, `"targetSize": 4\s*}\s*$`, string(output))
 }

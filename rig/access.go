@@ -28,7 +28,7 @@ func serve(ctx context.Context, p *Process, listener net.Listener, gpus provider
 	}
 	return server.Run(ctx, server.Options{
 		Backends: []groups.Backend{{Name: p.Log.Name(), Provider: provider, GPUs: gpus}}, Listener: listener, Log: p.Log,
-		Cluster: cluster.Access{Nodes: nodes, Fleets: fleets, Leases: cluster.NewLeases(p.Client.CoordinationV1().Leases(metav1.NamespaceSystem), p.Log)},
+		Cluster: cluster.Access{Nodes: nodes, Leases: cluster.NewLeases(p.Client.CoordinationV1().Leases(metav1.NamespaceSystem), p.Log)},
 	})
 }
 

@@ -13,8 +13,8 @@ import (
 // cloudProvider answers the stock autoscaler's calls.
 type cloudProvider struct {
 	pb.UnimplementedCloudProviderServer
-	manager  *groups.Manager
-	backends []groups.Backend
+	manager *groups.Manager
+	tls     *TLS
 }
 
 var errNoNode = providers.Errorf(providers.ErrInvalid, "node: a node is required")
@@ -24,12 +24,12 @@ func (c *cloudProvider) NodeGroups(context.Context, *pb.NodeGroupsRequest) (*pb.
 	return snapshot.NodeGroups, snapshot.Err
 }
 
-func (c *cloudProvider) NodeGroupForNode(_ context.Context, request *pb.NodeGroupForNodeRequest) (*pb.NodeGroupForNodeResponse, error) {
+func (c *cloudProvider) NodeGroupForNode(ctx context.Context, request *pb.NodeGroupForNodeRequest) (*pb.NodeGroupForNodeResponse, error) {
 	if request.GetNode() == nil {
 		return nil, errNoNode
 	}
 	snapshot := c.manager.Snapshot()
-	if view := snapshot.Lookup(request.GetNode()); view != nil {
+	if view := snapshot.Lookup(request.GetNode(), c.tls.admit(ctx, true) == nil); view != nil {
 		return &pb.NodeGroupForNodeResponse{NodeGroup: view.NodeGroup}, snapshot.Err
 	}
 	return &pb.NodeGroupForNodeResponse{NodeGroup: &pb.NodeGroup{}}, snapshot.Err
@@ -88,11 +88,11 @@ func (c *cloudProvider) Cleanup(context.Context, *pb.CleanupRequest) (*pb.Cleanu
 }
 
 func (c *cloudProvider) GPULabel(context.Context, *pb.GPULabelRequest) (*pb.GPULabelResponse, error) {
-	return &pb.GPULabelResponse{Label: c.gpus().Label}, nil
+	return &pb.GPULabelResponse{Label: c.manager.Snapshot().GPUs.Label}, nil
 }
 
 func (c *cloudProvider) GetAvailableGPUTypes(context.Context, *pb.GetAvailableGPUTypesRequest) (*pb.GetAvailableGPUTypesResponse, error) {
-	gpus, types := c.gpus(), map[string]*anypb.Any{}
+	gpus, types := c.manager.Snapshot().GPUs, map[string]*anypb.Any{}
 	for _, name := range gpus.Types {
 		types[name] = &anypb.Any{}
 	}
@@ -102,14 +102,4 @@ func (c *cloudProvider) GetAvailableGPUTypes(context.Context, *pb.GetAvailableGP
 		}
 	}
 	return &pb.GetAvailableGPUTypesResponse{GpuTypes: types}, nil
-}
-
-// gpus is the convention of the first back end that has one: the protocol has room for one label.
-func (c *cloudProvider) gpus() providers.GPUs {
-	for _, backend := range c.backends {
-		if backend.GPUs.Label != "" {
-			return backend.GPUs
-		}
-	}
-	return providers.GPUs{}
 }

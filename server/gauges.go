@@ -5,10 +5,15 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/server/groups"
 )
 
-var backendUp = prometheus.NewDesc("outrigger_backend_up", "1 if the back end's last poll succeeded.", []string{"backend"}, nil)
+var (
+	backendUp     = prometheus.NewDesc("outrigger_backend_up", "1 if the back end's last poll succeeded.", []string{"backend"}, nil)
+	configOK      = prometheus.NewDesc("outrigger_config_ok", "1 unless the latest edit of the config file was refused.", nil, nil)
+	groupMachines = prometheus.NewDesc("outrigger_group_machines", "A group's machines and unfilled slots.", []string{"backend", "group", "state"}, nil)
+)
 
 var groupGauges = []struct {
 	desc  *prometheus.Desc
@@ -20,7 +25,10 @@ var groupGauges = []struct {
 	{groupDesc("state_age_seconds", "Time since the group was last read."), func(v *groups.View) float64 { return time.Since(v.ReadAt).Seconds() }},
 	{groupDesc("stale", "1 if the latest read failed and the last good state is served."), func(v *groups.View) float64 { return oneIf(v.Stale) }},
 	{groupDesc("frozen", "1 if the group refuses all writes."), func(v *groups.View) float64 { return oneIf(v.Frozen != "") }},
+	{groupDesc("paused", "1 if that is only because it is paused."), func(v *groups.View) float64 { return oneIf(v.Paused()) }},
 }
+
+var stateNames = map[providers.State]string{providers.Running: "running", providers.Creating: "creating", providers.Deleting: "deleting"}
 
 func groupDesc(name, help string) *prometheus.Desc {
 	return prometheus.NewDesc("outrigger_group_"+name, help, []string{"backend", "group"}, nil)
@@ -34,10 +42,16 @@ func oneIf(condition bool) float64 {
 }
 
 // snapshotCollector reads gauges off the snapshot, so a group that is gone leaves no series behind.
-type snapshotCollector struct{ manager *groups.Manager }
+type snapshotCollector struct {
+	manager  *groups.Manager
+	failures *prometheus.CounterVec
+}
 
-func (snapshotCollector) Describe(descs chan<- *prometheus.Desc) {
+func (c snapshotCollector) Describe(descs chan<- *prometheus.Desc) {
 	descs <- backendUp
+	descs <- configOK
+	descs <- groupMachines
+	c.failures.Describe(descs)
 	for _, gauge := range groupGauges {
 		descs <- gauge.desc
 	}
@@ -45,12 +59,26 @@ func (snapshotCollector) Describe(descs chan<- *prometheus.Desc) {
 
 func (c snapshotCollector) Collect(samples chan<- prometheus.Metric) {
 	snapshot := c.manager.Snapshot()
+	samples <- prometheus.MustNewConstMetric(configOK, prometheus.GaugeValue, oneIf(snapshot.ConfigProblem == nil))
 	for _, backend := range snapshot.Backends {
 		samples <- prometheus.MustNewConstMetric(backendUp, prometheus.GaugeValue, oneIf(backend.Failure == nil && !backend.ListedAt.IsZero()), backend.Name)
 	}
 	for _, view := range snapshot.Views {
 		for _, gauge := range groupGauges {
 			samples <- prometheus.MustNewConstMetric(gauge.desc, prometheus.GaugeValue, gauge.value(view), view.Backend, view.NodeGroup.GetId())
+		}
+		// It is there from zero, or its first rise would not show.
+		samples <- c.failures.WithLabelValues(view.Backend, view.NodeGroup.GetId())
+		counts := map[string]float64{"running": 0, "creating": 0, "deleting": 0, "failed": 0}
+		for i := range view.Members {
+			if member := &view.Members[i]; member.Failure != nil {
+				counts["failed"]++
+			} else {
+				counts[stateNames[member.State()]]++
+			}
+		}
+		for state, count := range counts {
+			samples <- prometheus.MustNewConstMetric(groupMachines, prometheus.GaugeValue, count, view.Backend, view.NodeGroup.GetId(), state)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -18,6 +19,7 @@ import (
 	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
 	outriggerpb "github.com/outrigger-autoscaler/outrigger/proto/outrigger/v1"
 	"github.com/outrigger-autoscaler/outrigger/providers"
+	"github.com/outrigger-autoscaler/outrigger/server/groups"
 )
 
 // errorCodes is the one place where errors become gRPC codes. The first match wins.
@@ -37,6 +39,9 @@ var errorCodes = []struct {
 }
 
 func translate(err error) error {
+	if err == nil {
+		return nil
+	}
 	for _, row := range errorCodes {
 		if errors.Is(err, row.kind) {
 			return status.Error(row.code, err.Error())
@@ -45,15 +50,17 @@ func translate(err error) error {
 	return err
 }
 
-// interceptors count, log and recover every call and stream, and give its error a code.
-func interceptors(log *zap.Logger, calls *grpcprom.ServerMetrics) []grpc.ServerOption {
+// interceptors count, log, recover and admit every call and stream, and give its error a code.
+func interceptors(log *zap.Logger, calls *grpcprom.ServerMetrics, secured *TLS) []grpc.ServerOption {
 	logEverything := log.Core().Enabled(zapcore.DebugLevel)
 	logged := selector.MatchFunc(func(_ context.Context, call middleware.CallMeta) bool {
-		return logEverything || writeFields(call) != nil
+		return logEverything || writeFields(call.ReqOrNil) != nil
 	})
 	format := []logging.Option{
 		logging.WithLogOnEvents(logging.FinishCall),
-		logging.WithFieldsFromContextAndCallMeta(func(_ context.Context, call middleware.CallMeta) logging.Fields { return writeFields(call) }),
+		logging.WithFieldsFromContextAndCallMeta(func(ctx context.Context, call middleware.CallMeta) logging.Fields {
+			return append(logging.Fields{"caller", callerOf(ctx)}, writeFields(call.ReqOrNil)...)
+		}),
 		logging.WithDisableLoggingFields(logging.SystemTag[0], logging.ComponentFieldKey, logging.MethodTypeFieldKey, logging.ServiceFieldKey),
 	}
 	onPanic := recovery.WithRecoveryHandler(func(cause any) error {
@@ -63,27 +70,33 @@ func interceptors(log *zap.Logger, calls *grpcprom.ServerMetrics) []grpc.ServerO
 	return []grpc.ServerOption{
 		grpc.ChainUnaryInterceptor(
 			calls.UnaryServerInterceptor(),
-			selector.UnaryServerInterceptor(logging.UnaryServerInterceptor(callLogger(log), format...), logged),
+			selector.UnaryServerInterceptor(logging.UnaryServerInterceptor(callLogger(log.Named("audit")), format...), logged),
 			recovery.UnaryServerInterceptor(onPanic),
 			func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+				if err := secured.admit(ctx, writeFields(request) != nil); err != nil {
+					return nil, translate(err)
+				}
 				reply, err := handler(ctx, request)
 				return reply, translate(err)
 			},
 		),
 		grpc.ChainStreamInterceptor(
 			calls.StreamServerInterceptor(),
-			selector.StreamServerInterceptor(logging.StreamServerInterceptor(callLogger(log), format...), logged),
+			selector.StreamServerInterceptor(logging.StreamServerInterceptor(callLogger(log.Named("audit")), format...), logged),
 			recovery.StreamServerInterceptor(onPanic),
 			func(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+				if err := secured.admit(stream.Context(), false); err != nil {
+					return translate(err)
+				}
 				return translate(handler(service, stream))
 			},
 		),
 	}
 }
 
-// writeFields describes a write. It is nil for a read, which comes too often to log by default.
-func writeFields(call middleware.CallMeta) logging.Fields {
-	switch request := call.ReqOrNil.(type) {
+// writeFields describes a write for the audit log. It is nil for a read, which comes too often to log by default.
+func writeFields(message any) logging.Fields {
+	switch request := message.(type) {
 	case *pb.NodeGroupIncreaseSizeRequest:
 		return logging.Fields{"group", request.GetId(), "delta", request.GetDelta()}
 	case *pb.NodeGroupDecreaseTargetSizeRequest:
@@ -92,8 +105,8 @@ func writeFields(call middleware.CallMeta) logging.Fields {
 		return logging.Fields{"group", request.GetGroup(), "from", request.GetExpectedSize(), "to", request.GetTargetSize()}
 	case *pb.NodeGroupDeleteNodesRequest:
 		var nodes []string
-		for _, node := range request.GetNodes() {
-			nodes = append(nodes, node.GetProviderID())
+		for _, node := range request.GetNodes()[:min(len(request.GetNodes()), groups.MaxDeleteNodes)] {
+			nodes = append(nodes, cmp.Or(node.GetProviderID(), node.GetName()))
 		}
 		return logging.Fields{"group", request.GetId(), "nodes", nodes}
 	}

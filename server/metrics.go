@@ -1,10 +1,8 @@
 package server
 
 import (
-	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	grpcprom "github.com/grpc-ecosystem/go-grpc-middleware/providers/prometheus"
@@ -13,15 +11,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"google.golang.org/grpc/health"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
-
-	"github.com/outrigger-autoscaler/outrigger/providers"
-	"github.com/outrigger-autoscaler/outrigger/server/groups"
 )
 
 type metrics struct {
-	registry   *prometheus.Registry
-	calls      *grpcprom.ServerMetrics
-	operations *prometheus.HistogramVec
+	registry                 *prometheus.Registry
+	calls                    *grpcprom.ServerMetrics
+	operations, provisioning *prometheus.HistogramVec
+	failures                 *prometheus.CounterVec
 }
 
 func newMetrics() *metrics {
@@ -32,8 +28,15 @@ func newMetrics() *metrics {
 			Name: "outrigger_backend_operation_duration_seconds",
 			Help: "Time that a back end took to read or change its infrastructure.",
 		}, []string{"backend", "operation", "result"}),
+		provisioning: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "outrigger_provisioning_duration_seconds", Buckets: []float64{10, 30, 60, 120, 300, 600, 900, 1800},
+			Help: "Time from a raised target until a machine was running.",
+		}, []string{"backend", "group"}),
+		failures: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "outrigger_provisioning_failures_total", Help: "Attempts to get machines that the infrastructure turned down.",
+		}, []string{"backend", "group"}),
 	}
-	m.registry.MustRegister(m.calls, m.operations, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(m.calls, m.operations, m.provisioning, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 
@@ -51,57 +54,19 @@ func (m *metrics) handler(healthServer *health.Server) http.Handler {
 	return mux
 }
 
-// instrument times every operation of the back ends.
-func (m *metrics) instrument(backends []groups.Backend) []groups.Backend {
-	backends = slices.Clone(backends)
-	for i, backend := range backends {
-		backends[i].Provider = timedProvider{backend.Provider, m.operations.MustCurryWith(prometheus.Labels{"backend": backend.Name})}
-	}
-	return backends
-}
-
-type timedProvider struct {
-	inner     providers.Provider
-	durations prometheus.ObserverVec
-}
-
-func (p timedProvider) timed(operation string, call func() error) error {
-	started, result := time.Now(), "ok"
-	err := call()
+// Operated implements groups.Observer.
+func (m *metrics) Operated(backend, operation string, took time.Duration, err error) {
+	result := "ok"
 	if err != nil {
 		result = "error"
 	}
-	p.durations.WithLabelValues(operation, result).Observe(time.Since(started).Seconds())
-	return err
+	m.operations.WithLabelValues(backend, operation, result).Observe(took.Seconds())
 }
 
-func (p timedProvider) Changed() <-chan struct{} {
-	if watcher, watches := p.inner.(providers.Watcher); watches {
-		return watcher.Changed()
-	}
-	return nil
+// Provisioned implements groups.Observer.
+func (m *metrics) Provisioned(backend, group string, took time.Duration) {
+	m.provisioning.WithLabelValues(backend, group).Observe(took.Seconds())
 }
 
-func (p timedProvider) Groups(ctx context.Context, only ...string) (read []providers.Group, err error) {
-	operation := "read"
-	if len(only) == 0 {
-		operation = "list"
-	}
-	err = p.timed(operation, func() error {
-		read, err = p.inner.Groups(ctx, only...)
-		return err
-	})
-	return read, err
-}
-
-func (p timedProvider) Resize(ctx context.Context, group string, from, to int) error {
-	return p.timed("resize", func() error { return p.inner.Resize(ctx, group, from, to) })
-}
-
-func (p timedProvider) Remove(ctx context.Context, group string, machines []string) error {
-	return p.timed("remove", func() error { return p.inner.Remove(ctx, group, machines) })
-}
-
-func (p timedProvider) Settle(ctx context.Context, group string) error {
-	return p.timed("settle", func() error { return p.inner.Settle(ctx, group) })
-}
+// Failed implements groups.Observer.
+func (m *metrics) Failed(backend, group string) { m.failures.WithLabelValues(backend, group).Inc() }

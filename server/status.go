@@ -16,8 +16,8 @@ import (
 // providerService answers the outrigger.v1 calls.
 type providerService struct {
 	pb.UnimplementedProviderServiceServer
-	manager  *groups.Manager
-	gpuLabel string
+	manager *groups.Manager
+	tls     *TLS
 	// stopping is closed when the server begins to shut down.
 	stopping <-chan struct{}
 }
@@ -32,14 +32,18 @@ func (p *providerService) Status(_ context.Context, request *pb.StatusRequest) (
 		}
 		views = []*groups.View{view}
 	}
-	reply := &pb.StatusResponse{}
+	return statusOf(snapshot, views), nil
+}
+
+func statusOf(snapshot *groups.Snapshot, views []*groups.View) *pb.StatusResponse {
+	reply := &pb.StatusResponse{ConfigError: problemStatus(snapshot.ConfigProblem), Warnings: snapshot.Warnings, DryRun: snapshot.DryRun}
 	for _, backend := range snapshot.Backends {
 		reply.Backends = append(reply.Backends, backendStatus(backend))
 	}
 	for _, view := range views {
 		reply.Groups = append(reply.Groups, groupStatus(snapshot, view))
 	}
-	return reply, nil
+	return reply
 }
 
 func backendStatus(view groups.BackendView) *pb.Backend {
@@ -59,7 +63,7 @@ func groupStatus(snapshot *groups.Snapshot, view *groups.View) *pb.Group {
 		MinSize: view.NodeGroup.GetMinSize(), MaxSize: view.NodeGroup.GetMaxSize(), TargetSize: view.Target,
 		Machines: machines(snapshot, view),
 		Template: templateStatus(view.Template), PricePerHour: (*float64)(view.Declared.PricePerHour),
-		ReadAt: timestamppb.New(view.ReadAt), Stale: view.Stale, FrozenReason: view.Frozen,
+		ReadAt: timestamppb.New(view.ReadAt), Stale: view.Stale, FrozenReason: strings.ToValidUTF8(view.Frozen, "?"), Paused: view.Paused(),
 		Warnings: view.Warnings, LastError: problemStatus(view.LastError),
 	}
 }
@@ -99,5 +103,5 @@ func problemStatus(problem *groups.Problem) *pb.Problem {
 	if problem == nil {
 		return nil
 	}
-	return &pb.Problem{Message: problem.Message, At: timestamppb.New(problem.At)}
+	return &pb.Problem{Message: strings.ToValidUTF8(problem.Message, "?"), At: timestamppb.New(problem.At)}
 }

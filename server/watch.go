@@ -22,9 +22,12 @@ func (p *providerService) Watch(stream pb.ProviderService_WatchServer) error {
 	defer quiet.Stop()
 	sent := sentGroups{byID: map[string]sentGroup{}}
 	for due, requested := true, false; ; {
+		if err := p.tls.admit(stream.Context(), false); err != nil {
+			return err
+		}
 		snapshot := p.manager.Snapshot()
 		if message, news := sent.update(snapshot); news || due || requested {
-			message.GpuLabel, message.Requested = p.gpuLabel, requested
+			message.GpuLabel, message.Requested = snapshot.GPUs.Label, requested
 			if err := stream.Send(message); err != nil {
 				return err
 			}
@@ -113,6 +116,7 @@ func groupState(snapshot *groups.Snapshot, view *groups.View) *pb.GroupState {
 	return &pb.GroupState{
 		Id: view.NodeGroup.GetId(), MinSize: view.NodeGroup.GetMinSize(), MaxSize: view.NodeGroup.GetMaxSize(), TargetSize: view.Target,
 		Machines: machines(snapshot, view), Template: view.TemplateBytes, PricePerHour: (*float64)(view.Declared.PricePerHour),
+		EnforceMinSize: view.ScheduledMin > 0,
 		// An error may quote any bytes, and one that is not text would end the stream for every group.
 		FrozenReason: strings.ToValidUTF8(frozen, "?"),
 		Options: &pb.GroupOptions{

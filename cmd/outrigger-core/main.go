@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap/zapcore"
 	"k8s.io/klog/v2"
 
+	"github.com/outrigger-autoscaler/outrigger/cmd/internal/version"
 	"github.com/outrigger-autoscaler/outrigger/core/settings"
 )
 
@@ -35,8 +36,10 @@ func rootCommand(start func(context.Context, *flags) error) *cobra.Command {
 		Use:          "outrigger-core",
 		Short:        "Scale a Kubernetes cluster over one or more providers",
 		Example:      "  outrigger-core --cloud-config racks.yaml --cloud-config aws.yaml --expander=priority --max-nodes-total=200",
+		Args:         cobra.ArbitraryArgs, // explained below
 		SilenceUsage: true, SilenceErrors: true,
 	}
+	command.AddCommand(version.Command())
 	f := addFlags(command.Flags())
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return settings.ExplainFlagError(err) })
 	command.RunE = func(command *cobra.Command, arguments []string) error {

@@ -7,11 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"go.uber.org/zap"
+	"k8s.io/client-go/rest"
+
 	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/providers/aws"
 	"github.com/outrigger-autoscaler/outrigger/providers/baremetal"
 	"github.com/outrigger-autoscaler/outrigger/providers/machineset"
 	"github.com/outrigger-autoscaler/outrigger/providers/ovirt"
+	"github.com/outrigger-autoscaler/outrigger/server"
 	"github.com/outrigger-autoscaler/outrigger/server/cluster"
 	"github.com/outrigger-autoscaler/outrigger/server/groups"
 )
@@ -39,7 +43,8 @@ type kind struct {
 // surroundings are what a back end may need beyond its own section.
 type surroundings struct {
 	clusterName, prefix string
-	cluster             cluster.Access
+	workload            *rest.Config
+	fleets              providers.Cluster
 }
 
 func (b *backendConfig) kinds() []kind {
@@ -48,13 +53,13 @@ func (b *backendConfig) kinds() []kind {
 			return aws.Connect(ctx, *b.AWS, in.clusterName)
 		}},
 		{name: "ovirt", given: b.OVirt != nil, fleet: true, connect: func(ctx context.Context, in surroundings) (providers.Provider, error) {
-			return ovirt.Connect(ctx, *b.OVirt, in.clusterName, in.prefix, in.cluster.Fleets)
+			return ovirt.Connect(ctx, *b.OVirt, in.clusterName, in.prefix, in.fleets)
 		}},
 		{name: "baremetal", given: b.BareMetal != nil, fleet: true, connect: func(ctx context.Context, in surroundings) (providers.Provider, error) {
-			return baremetal.Connect(ctx, *b.BareMetal, in.clusterName, in.prefix, in.cluster.Fleets)
+			return baremetal.Connect(ctx, *b.BareMetal, in.clusterName, in.prefix, in.fleets)
 		}},
 		{name: "machineset", given: b.MachineSet != nil, gpus: machineset.GPUs, connect: func(ctx context.Context, in surroundings) (providers.Provider, error) {
-			return machineset.Connect(ctx, *b.MachineSet, in.clusterName, in.cluster.Config)
+			return machineset.Connect(ctx, *b.MachineSet, in.clusterName, in.workload)
 		}},
 	}
 }
@@ -76,19 +81,33 @@ func (b *backendConfig) Validate() error {
 
 func (b *backendConfig) name() string { return cmp.Or(b.Name, b.given()[0].name) }
 
-func (c *config) hasFleet() bool {
-	return slices.ContainsFunc(c.Backends, func(b backendConfig) bool { return b.given()[0].fleet })
+func (b *backendConfig) connect(ctx context.Context, clusterName string, access cluster.Access) (backend groups.Backend, err error) {
+	k, in := b.given()[0], surroundings{clusterName: clusterName, prefix: b.Prefix, workload: access.Config}
+	if k.fleet && access.ForFleets != nil {
+		in.fleets, err = access.ForFleets(ctx)
+	}
+	backend = groups.Backend{Name: b.name(), Prefix: b.Prefix, GPUs: k.gpus}
+	if err == nil {
+		backend.Provider, err = k.connect(ctx, in)
+	}
+	if err != nil {
+		return backend, fmt.Errorf("back end %s: %w", b.name(), err)
+	}
+	return backend, nil
 }
 
-func connectBackends(ctx context.Context, settings *config, access cluster.Access) ([]groups.Backend, error) {
-	var backends []groups.Backend
-	for _, b := range settings.Backends {
-		k := b.given()[0]
-		provider, err := k.connect(ctx, surroundings{settings.ClusterName, b.Prefix, access})
-		if err != nil {
-			return nil, fmt.Errorf("back end %s: %w", b.name(), err)
-		}
-		backends = append(backends, groups.Backend{Name: b.name(), Prefix: b.Prefix, Provider: provider, GPUs: k.gpus})
+// connect gives the options of a server that has no listener yet.
+func (c *config) connect(ctx context.Context, log *zap.Logger) (options server.Options, err error) {
+	options = server.Options{Polling: c.Polling, Steering: c.Groups, Log: log}
+	if options.Cluster, err = cluster.Connect(ctx, c.Kubeconfig, c.LeaseNamespace, log); err != nil {
+		return options, err
 	}
-	return backends, nil
+	for _, b := range c.Backends {
+		backend, err := b.connect(ctx, c.ClusterName, options.Cluster)
+		if err != nil {
+			return options, err
+		}
+		options.Backends = append(options.Backends, backend)
+	}
+	return options, nil
 }

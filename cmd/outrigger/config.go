@@ -11,15 +11,16 @@ import (
 
 // config is the file that --config names.
 type config struct {
-	Address        string          `yaml:"address"`
-	MetricsAddress string          `yaml:"metricsAddress"`
-	Insecure       bool            `yaml:"insecure"`
-	TLS            server.TLSFiles `yaml:"tls"`
-	Kubeconfig     string          `yaml:"kubeconfig"`
-	LeaseNamespace string          `yaml:"leaseNamespace"`
-	ClusterName    string          `yaml:"clusterName"`
-	Polling        groups.Polling  `yaml:"polling"`
-	Backends       []backendConfig `yaml:"backends"`
+	Address        string             `yaml:"address"`
+	MetricsAddress string             `yaml:"metricsAddress"`
+	Insecure       bool               `yaml:"insecure"`
+	TLS            server.TLSSettings `yaml:"tls"`
+	Kubeconfig     string             `yaml:"kubeconfig"`
+	LeaseNamespace string             `yaml:"leaseNamespace"`
+	ClusterName    string             `yaml:"clusterName"`
+	Polling        groups.Polling     `yaml:"polling"`
+	Backends       []backendConfig    `yaml:"backends"`
+	Groups         []groups.Steering  `yaml:"groups"`
 }
 
 func (c *config) Validate() error {

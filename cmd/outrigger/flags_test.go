@@ -34,7 +34,7 @@ func TestUpstreamFlagsNeedNoFile(t *testing.T) {
 		"--cloud-config", fileWith(t, "[ServiceOverride \"1\"]\nService=ec2\nRegion=us-east-1\nURL=http://127.0.0.1:1"))
 	require.NoError(t, err)
 	assert.Equal(t, &config{
-		Address: "127.0.0.1:8086", ClusterName: "prod", TLS: server.TLSFiles{Cert: "c", Key: "k", CA: "ca"},
+		Address: "127.0.0.1:8086", ClusterName: "prod", TLS: server.TLSSettings{TLSFiles: server.TLSFiles{Cert: "c", Key: "k", CA: "ca"}},
 		Backends: []backendConfig{{AWS: &aws.Config{
 			Groups:    []aws.GroupConfig{{Name: "g", Min: new(1), Max: new(3)}},
 			Discover:  []aws.Selector{{Tags: map[string]string{"a": "", "b": "c"}}, {Tags: map[string]string{"d": ""}}},

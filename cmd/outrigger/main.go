@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
+
+	"github.com/outrigger-autoscaler/outrigger/cmd/internal/version"
 )
 
 const defaultAddress = "127.0.0.1:8086"
@@ -30,7 +32,7 @@ func rootCommand() *cobra.Command {
 		Short:        "Serve node groups to a Kubernetes cluster autoscaler",
 		SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), sandboxCommand())
+	root.AddCommand(serveCommand(), sandboxCommand(), checkCommand(), statusCommand(), schemaCommand(), version.Command())
 	return root
 }
 

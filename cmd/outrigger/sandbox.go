@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,6 +28,9 @@ const sandboxGreeting = `Outrigger is serving simulated infrastructure on ADDRES
   # See an empty group's template node, and where each figure came from.
   grpcurl -plaintext -d '{"group": "gpu"}' ADDRESS outrigger.v1.ProviderService/Status
 
+  # Or, without grpcurl, watch all the groups.
+  PROGRAM status --watch --address ADDRESS
+
 `
 
 func sandboxCommand() *cobra.Command {
@@ -38,7 +42,7 @@ func sandboxCommand() *cobra.Command {
 	address := command.Flags().String("address", defaultAddress, "`host:port` to serve gRPC on")
 	insecure := command.Flags().Bool("insecure", false, "serve beyond loopback")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		listener, _, err := server.Listen(*address, server.TLSFiles{}, *insecure)
+		listener, _, err := server.Listen(*address, server.TLSSettings{}, *insecure)
 		if err != nil {
 			return err
 		}
@@ -46,7 +50,7 @@ func sandboxCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		fill := strings.NewReplacer("ADDRESS", listener.Addr().String(), "SERVICE", "clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider")
+		fill := strings.NewReplacer("PROGRAM", os.Args[0], "ADDRESS", listener.Addr().String(), "SERVICE", "clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider")
 		if _, err := fmt.Fprint(command.OutOrStdout(), fill.Replace(sandboxGreeting)); err != nil {
 			return err
 		}

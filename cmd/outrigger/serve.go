@@ -10,7 +10,6 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/outrigger-autoscaler/outrigger/server"
-	"github.com/outrigger-autoscaler/outrigger/server/cluster"
 )
 
 // everyCallVerbosity is above the 4 that many stock deployments pass.
@@ -27,6 +26,7 @@ func serveCommand() *cobra.Command {
 	set := command.Flags()
 	flags := addConfigFlags(set)
 	verbosity := set.IntP("v", "v", 0, "at 5 or more, log reads as well as writes")
+	dryRun := set.Bool("dry-run", false, "check and log every write, and then refuse it; offer no node for removal")
 	// Manifests for upstream's service pass these, and logs go to standard error anyway.
 	set.Bool("logtostderr", true, "has no effect")
 	set.String("stderrthreshold", "", "has no effect")
@@ -40,31 +40,35 @@ func serveCommand() *cobra.Command {
 		if *verbosity >= everyCallVerbosity {
 			level = zapcore.DebugLevel
 		}
-		return serve(command.Context(), settings, newLogger(command, zapcore.NewJSONEncoder, level))
+		return serve(command.Context(), flags, settings, *dryRun, newLogger(command, zapcore.NewJSONEncoder, level))
 	}
 	return command
 }
 
-func serve(ctx context.Context, settings *config, log *zap.Logger) (err error) {
-	options := server.Options{Polling: settings.Polling, Log: log}
-	if options.Listener, options.TLS, err = server.Listen(settings.Address, settings.TLS, settings.Insecure); err != nil {
+func serve(ctx context.Context, flags *configFlags, settings *config, dryRun bool, log *zap.Logger) error {
+	listener, secured, err := server.Listen(settings.Address, settings.TLS, settings.Insecure)
+	if err != nil {
 		return err
 	}
-	defer func() { _ = options.Listener.Close() }()
-	addresses := []zap.Field{zap.Stringer("address", options.Listener.Addr()), zap.Bool("tls", options.TLS != nil)}
+	defer listener.Close()
+	fields := []zap.Field{zap.Stringer("address", listener.Addr()), zap.Bool("tls", secured != nil), zap.Bool("dryRun", dryRun)}
+	var metrics net.Listener
 	if settings.MetricsAddress != "" {
-		if options.MetricsListener, err = net.Listen("tcp", settings.MetricsAddress); err != nil {
+		if metrics, err = net.Listen("tcp", settings.MetricsAddress); err != nil {
 			return fmt.Errorf("--metrics-address: %w", err)
 		}
-		defer func() { _ = options.MetricsListener.Close() }()
-		addresses = append(addresses, zap.Stringer("metrics", options.MetricsListener.Addr()))
+		defer metrics.Close()
+		fields = append(fields, zap.Stringer("metrics", metrics.Addr()))
 	}
-	if options.Cluster, err = cluster.Connect(ctx, settings.Kubeconfig, settings.LeaseNamespace, settings.hasFleet(), log); err != nil {
+	// Back ends outlive ctx, for the sake of the writes under way. The server closes them.
+	options, err := settings.connect(context.WithoutCancel(ctx), log)
+	if err != nil {
 		return err
 	}
-	if options.Backends, err = connectBackends(ctx, settings, options.Cluster); err != nil {
-		return err
+	options.Listener, options.TLS, options.MetricsListener, options.DryRun = listener, secured, metrics, dryRun
+	if flags.file != "" {
+		options.Reload = (&reloader{flags: flags, inForce: settings, backends: options.Backends, access: options.Cluster, tls: secured, log: log}).run
 	}
-	log.Info("listening", addresses...)
+	log.Info("listening", fields...)
 	return server.Run(ctx, options)
 }

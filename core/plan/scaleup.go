@@ -83,7 +83,7 @@ func (p *planner) oldEnough(pod *fit.Pod) bool {
 
 func (p *planner) enforceMinimums(k *packing) {
 	for _, g := range p.groups {
-		for p.Settings.ScaleUp.EnforceMinSize && g.target+k.added[g] < g.min && p.unusable(g) == "" && p.noRoom(k, g) == "" {
+		for (p.Settings.ScaleUp.EnforceMinSize || g.EnforceMin) && g.target+k.added[g] < g.min && p.unusable(g) == "" && p.noRoom(k, g) == "" {
 			for range k.step(g) {
 				k.buy(g, p.simulation.Grow(g.template))
 			}

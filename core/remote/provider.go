@@ -43,6 +43,8 @@ type State struct {
 type Group struct {
 	ID               string
 	Min, Max, Target int
+	// EnforceMin asks for the group to be grown to its minimum, with or without pending pods.
+	EnforceMin bool
 	// Doubt is how much higher the target may be, after a write whose outcome is unknown.
 	Doubt    int
 	Machines []Machine

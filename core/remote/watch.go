@@ -75,7 +75,7 @@ func readState(state *pb.GroupState) reading {
 	options := cmp.Or(state.GetOptions(), &pb.GroupOptions{})
 	group := Group{
 		ID: state.GetId(), Min: int(state.GetMinSize()), Max: int(state.GetMaxSize()), Target: int(state.GetTargetSize()),
-		PricePerHour: state.PricePerHour, Frozen: state.GetFrozenReason(),
+		PricePerHour: state.PricePerHour, Frozen: state.GetFrozenReason(), EnforceMin: state.GetEnforceMinSize(),
 		Options: Options{
 			UtilizationThreshold: options.ScaleDownUtilizationThreshold, GPUUtilizationThreshold: options.ScaleDownGpuUtilizationThreshold,
 			UnneededTime: optionalDuration(options.GetScaleDownUnneededTime()), UnreadyTime: optionalDuration(options.GetScaleDownUnreadyTime()),

@@ -25,6 +25,9 @@ type Rules struct {
 	OnlyLabels []string
 }
 
+// Default is what the stock autoscaler allows.
+var Default = Rules{MemoryRatio: 0.015, AllocatableRatio: 0.05}
+
 // perGroup are labels that tools set differently for each group or machine.
 var perGroup = []string{
 	corev1.LabelHostname, "kops.k8s.io/instancegroup", "k8s.amazonaws.com/eniConfig", "lifecycle",

@@ -20,12 +20,29 @@ import (
 // maxBackoff keeps retries inside the autoscaler's 5 s. The SDK's own limit is 20 s.
 const maxBackoff = 500 * time.Millisecond
 
+// keyLife is how long keys that never expire are used before they are read again.
+const keyLife = 10 * time.Second
+
 // Connect makes a Provider that uses the standard AWS credential chain. The cluster's name may be empty.
 func Connect(ctx context.Context, settings Config, cluster string) (*Provider, error) {
-	sdk, err := config.LoadDefaultConfig(ctx, config.WithRegion(settings.Region), config.WithSharedConfigProfile(settings.Profile), config.WithEC2IMDSRegion())
+	profile := config.WithSharedConfigProfile(settings.Profile)
+	sdk, err := config.LoadDefaultConfig(ctx, config.WithRegion(settings.Region), profile, config.WithEC2IMDSRegion())
 	if err != nil {
 		return nil, fmt.Errorf("finding the AWS region and credentials (is region or AWS_REGION set?): %w", err)
 	}
+	// The SDK reads keys from a file only once, and the file may be a Secret that is swapped.
+	region := config.WithRegion(sdk.Region)
+	sdk.Credentials = aws.NewCredentialsCache(aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
+		chain, err := config.LoadDefaultConfig(ctx, region, profile)
+		if err != nil {
+			return aws.Credentials{}, err
+		}
+		keys, err := chain.Credentials.Retrieve(ctx)
+		if !keys.CanExpire {
+			keys.CanExpire, keys.Expires = true, time.Now().Add(keyLife)
+		}
+		return keys, err
+	}))
 	return New(sdk, settings, cluster), nil
 }
 

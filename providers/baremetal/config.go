@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/providers/fleet"
 )
@@ -63,7 +64,7 @@ func (c claims) add(host HostConfig) error {
 	if host.ProviderID != "" {
 		// The server tells providerIDs apart by their scheme and last part.
 		kind, _, _ := strings.Cut(strings.ToLower(host.ProviderID), "://")
-		if own := "the providerID " + kind + "://" + providers.ParseID(host.ProviderID).Name; own != things[2] {
+		if own := "the providerID " + kind + "://" + providerid.Parse(host.ProviderID).Name; own != things[2] {
 			things = append(things, own)
 		}
 	}
@@ -137,7 +138,7 @@ func (h *HostConfig) Validate() error {
 		return fmt.Errorf("nodeName: %.80q is not a Node's name of letters, digits, hyphens and dots", h.NodeName)
 	case h.BMC.host == "":
 		return errors.New("bmc: the address is required, as in redfish://10.0.0.5/redfish/v1/Systems/1 or ipmi://10.0.0.5")
-	case h.ProviderID != "" && (!hasScheme || kind == "" || providers.ParseID(h.ProviderID).Name == "" || strings.ContainsAny(h.ProviderID, " \t\r\n")):
+	case h.ProviderID != "" && (!hasScheme || kind == "" || providerid.Parse(h.ProviderID).Name == "" || strings.ContainsAny(h.ProviderID, " \t\r\n")):
 		return fmt.Errorf("providerID: %.80q is not of the form metal3://namespace/host/machine", h.ProviderID)
 	case h.TLS != nil && h.BMC.protocol != https:
 		return errors.New("tls: has no use, since this BMC is not reached over HTTPS")

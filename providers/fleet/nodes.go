@@ -7,7 +7,7 @@ import (
 	"github.com/google/uuid"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/outrigger-autoscaler/outrigger/providers"
+	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
 )
 
 // nodeIndex finds the Nodes that a machine may be.
@@ -19,7 +19,7 @@ type nodeIndex struct {
 func indexNodes(nodes []*corev1.Node) nodeIndex {
 	index := nodeIndex{map[string][]*corev1.Node{}, map[string][]*corev1.Node{}, map[uuid.UUID][]*corev1.Node{}}
 	for _, node := range nodes {
-		id, host := providers.ParseID(node.Spec.ProviderID).Name, hostOf(node.Name)
+		id, host := providerid.Parse(node.Spec.ProviderID).Name, hostOf(node.Name)
 		index.byProviderID[id] = append(index.byProviderID[id], node)
 		index.byHost[host] = append(index.byHost[host], node)
 		if system, known := systemUUID(node.Status.NodeInfo.SystemUUID); known {
@@ -62,9 +62,9 @@ func systemUUID(text string) (id uuid.UUID, known bool) {
 
 // named lists the Nodes whose providerID is the machine's.
 func (x nodeIndex) named(m *machine, scheme string) (nodes []*corev1.Node) {
-	for _, id := range slices.Compact([]providers.ID{providers.ParseID(m.ProviderID), providers.ParseID(scheme + m.ID)}) {
+	for _, id := range slices.Compact([]providerid.ID{providerid.Parse(m.ProviderID), providerid.Parse(scheme + m.ID)}) {
 		for _, node := range x.byProviderID[id.Name] {
-			if providers.ParseID(node.Spec.ProviderID).Same(id) {
+			if providerid.Parse(node.Spec.ProviderID).Same(id) {
 				nodes = append(nodes, node)
 			}
 		}

@@ -28,14 +28,15 @@ type Access struct {
 	Config *rest.Config
 	Nodes  *NodeWatch
 	Leases *Leases
-	Fleets providers.Cluster
+	// ForFleets asks for the further permissions that a fleet needs. Its result is nil without them.
+	ForFleets func(context.Context) (providers.Cluster, error)
 }
 
 // Connect uses the kubeconfig file or, without one, the pod's service account.
 //
 // A kubeconfig must grant all that is needed. A service account is mounted
 // whether or not anyone meant it for us, so what it does not grant is done without.
-func Connect(ctx context.Context, kubeconfig, leaseNamespace string, forFleets bool, log *zap.Logger) (Access, error) {
+func Connect(ctx context.Context, kubeconfig, leaseNamespace string, log *zap.Logger) (Access, error) {
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}, &clientcmd.ConfigOverrides{})
 	config, err := loader.ClientConfig()
 	if kubeconfig == "" && clientcmd.IsEmptyConfig(err) {
@@ -59,9 +60,9 @@ func Connect(ctx context.Context, kubeconfig, leaseNamespace string, forFleets b
 		return Access{}, fmt.Errorf("kubeconfig: %w", err)
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	granted := func(without string, needs ...need) (bool, error) {
+	granted := func(ctx context.Context, without string, needs ...need) (bool, error) {
+		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+		defer cancel()
 		switch lacking, err := lacks(ctx, reviews.SelfSubjectAccessReviews(), needs); {
 		case err != nil:
 			return false, fmt.Errorf("reaching the cluster: %w", err)
@@ -75,24 +76,26 @@ func Connect(ctx context.Context, kubeconfig, leaseNamespace string, forFleets b
 		}
 	}
 	keep := []string{"get", "create", "update"}
-	if may, err := granted("Nodes are known from the autoscaler's lookups only", need{"", "nodes", "", []string{"list", "watch"}}); err != nil {
+	if may, err := granted(ctx, "Nodes are known from the autoscaler's lookups only", need{"", "nodes", "", []string{"list", "watch"}}); err != nil {
 		return Access{}, err
 	} else if may {
 		access.Nodes = NewNodeWatch(core.Nodes())
 	}
-	if may, err := granted("only one instance may run at a time", need{"coordination.k8s.io", "leases", leaseNamespace, keep}); err != nil {
+	if may, err := granted(ctx, "only one instance may run at a time", need{"coordination.k8s.io", "leases", leaseNamespace, keep}); err != nil {
 		return Access{}, err
 	} else if may {
 		access.Leases = NewLeases(coordination.Leases(leaseNamespace), log)
 	}
-	if !forFleets || access.Nodes == nil {
-		return access, nil
+	if access.Nodes != nil {
+		access.ForFleets = func(ctx context.Context) (providers.Cluster, error) {
+			may, err := granted(ctx, "Nodes are neither named nor deleted", need{"", "nodes", "", []string{"patch", "delete"}}, need{"", "configmaps", leaseNamespace, keep})
+			if !may {
+				return nil, err
+			}
+			return fleetAccess{access.Nodes, core.Nodes(), core.ConfigMaps(leaseNamespace), log.Named("audit")}, nil
+		}
 	}
-	may, err := granted("Nodes are neither named nor deleted", need{"", "nodes", "", []string{"patch", "delete"}}, need{"", "configmaps", leaseNamespace, keep})
-	if may {
-		access.Fleets = fleetAccess{access.Nodes, core.Nodes(), core.ConfigMaps(leaseNamespace)}
-	}
-	return access, err
+	return access, nil
 }
 
 type need struct {

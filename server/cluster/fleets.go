@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"go.uber.org/zap"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +23,7 @@ type fleetAccess struct {
 	*NodeWatch
 	client  coreclient.NodeInterface
 	records coreclient.ConfigMapInterface
+	audit   *zap.Logger
 }
 
 // objectName is a valid name for the Lease or ConfigMap of any text.
@@ -55,6 +57,7 @@ func (f fleetAccess) SetProviderID(ctx context.Context, node *corev1.Node, provi
 	// The API server refuses to change a UID, or a providerID that is set.
 	patch, _ := json.Marshal(map[string]map[string]string{"metadata": {"uid": string(node.UID)}, "spec": {"providerID": providerID}})
 	_, err := f.client.Patch(ctx, node.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	f.audit.Info("setting a Node's providerID", zap.String("node", node.Name), zap.String("providerID", providerID), zap.Error(err))
 	return translate("setting the providerID of Node "+node.Name, err)
 }
 
@@ -63,6 +66,7 @@ func (f fleetAccess) DeleteNode(ctx context.Context, node *corev1.Node) error {
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
+	f.audit.Info("deleting a Node whose machine is gone", zap.String("node", node.Name), zap.Error(err))
 	return translate("deleting Node "+node.Name, err)
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
 	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
@@ -35,7 +36,7 @@ func (m *Manager) Delete(ctx context.Context, id string, nodes []*pb.ExternalGrp
 		case len(machines) > 0 && state.NoShrink != nil:
 			return providers.Errorf(providers.ErrRefused, "the group may not shrink: %v", state.NoShrink)
 		}
-		if err := checkMinimum(state, len(slots)+len(machines)); err != nil {
+		if err := t.checkMinimum(len(slots) + len(machines)); err != nil {
 			return err
 		}
 		// Slots go first: that is the step that may lack a permission.
@@ -73,7 +74,7 @@ func (t *turn) resolve(nodes []*pb.ExternalGrpcNode) (slots, machines []string, 
 	g := t.g
 	byName := map[string][]providers.Machine{}
 	for _, machine := range g.state.Machines {
-		name := providers.ParseID(machine.ProviderID).Name
+		name := providerid.Parse(machine.ProviderID).Name
 		byName[name] = append(byName[name], machine)
 	}
 	namedSlots, namedMachines := map[string]bool{}, map[string]bool{}
@@ -83,8 +84,8 @@ func (t *turn) resolve(nodes []*pb.ExternalGrpcNode) (slots, machines []string, 
 			namedSlots[providerID] = true
 			continue
 		}
-		id := providers.ParseID(providerID)
-		matches := slices.DeleteFunc(slices.Clone(byName[id.Name]), func(machine providers.Machine) bool { return !providers.ParseID(machine.ProviderID).Same(id) })
+		id := providerid.Parse(providerID)
+		matches := slices.DeleteFunc(slices.Clone(byName[id.Name]), func(machine providers.Machine) bool { return !providerid.Parse(machine.ProviderID).Same(id) })
 		if providerID == "" && node.GetName() != "" {
 			matches = slices.DeleteFunc(slices.Clone(g.state.Machines), func(machine providers.Machine) bool { return machine.NodeName != node.GetName() })
 		}
@@ -107,7 +108,7 @@ func (t *turn) resolve(nodes []*pb.ExternalGrpcNode) (slots, machines []string, 
 
 // checkHasNoNode guards a delete that comes with no drain.
 func (t *turn) checkHasNoNode(machine providers.Machine) error {
-	if node := t.m.nodes.OfOr(providers.ParseID(machine.ProviderID), machine.NodeName); node.Present() {
+	if node := t.m.nodes.OfOr(providerid.Parse(machine.ProviderID), machine.NodeName); node.Present() {
 		return providers.Errorf(providers.ErrRefused, "%s was sent as a machine with no Node, but it is Node %q, which has not been drained", machine.ProviderID, node.Name)
 	}
 	if !t.m.nodes.Current() {
@@ -116,7 +117,7 @@ func (t *turn) checkHasNoNode(machine providers.Machine) error {
 	return nil
 }
 
-func (g *group) hasDeparted(id providers.ID) bool {
+func (g *group) hasDeparted(id providerid.ID) bool {
 	for departed := range g.departed {
 		if departed.Same(id) {
 			return true

@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
@@ -27,9 +28,12 @@ type group struct {
 	polledAt  time.Time
 	changedAt time.Time
 
-	slots    []string                   // an id for each unfilled slot, oldest first
-	stuck    map[string]time.Time       // providerID → since when this failed member could not be released
-	departed map[providers.ID]time.Time // machines last seen Deleting
+	slots    []string                    // an id for each unfilled slot, oldest first
+	stuck    map[string]time.Time        // providerID → since when this failed member could not be released
+	departed map[providerid.ID]time.Time // machines last seen Deleting
+
+	// wantedAt has an entry for each machine that is still to run, oldest first.
+	wantedAt []time.Time
 
 	queue   []*write
 	writing bool
@@ -64,6 +68,7 @@ func (m *Manager) accept(g *group, state providers.Group) {
 	}
 	if failure, before := firstFailure(&state), firstFailure(&g.state); failure != nil && (before == nil || *before != *failure) {
 		m.log.Warn("machines cannot be created", zap.String("group", g.id), zap.String("code", failure.Code), zap.String("reason", failure.Message))
+		m.observer.Failed(g.backend.Name, g.id)
 		g.lastError = &Problem{Message: failure.Error(), At: time.Now()}
 	}
 	g.readAt, g.readErr = time.Now(), nil
@@ -89,15 +94,16 @@ func (m *Manager) setState(g *group, state providers.Group) {
 	}
 	m.reindex = m.reindex || !sameMachines
 
-	maps.DeleteFunc(g.departed, func(_ providers.ID, at time.Time) bool { return now.Sub(at) > departedLife })
+	maps.DeleteFunc(g.departed, func(_ providerid.ID, at time.Time) bool { return now.Sub(at) > departedLife })
 	for _, machine := range state.Machines {
 		if machine.State == providers.Deleting {
 			if g.departed == nil {
-				g.departed = map[providers.ID]time.Time{}
+				g.departed = map[providerid.ID]time.Time{}
 			}
-			g.departed[providers.ParseID(machine.ProviderID)] = now
+			g.departed[providerid.Parse(machine.ProviderID)] = now
 		}
 	}
+	m.timeProvisioning(g, &before, &state)
 	g.state, g.dirty = state, true
 	m.fitSlots(g)
 }

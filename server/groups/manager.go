@@ -35,9 +35,11 @@ type Locker interface {
 
 // Options configure a Manager.
 type Options struct {
-	Backends []Backend
-	Polling  Polling
+	Config
+	// DryRun checks every write, and then refuses it.
+	DryRun   bool
 	Nodes    *identity.Nodes
+	Observer Observer
 	// Locker is nil where this is the only instance.
 	Locker Locker
 	Log    *zap.Logger
@@ -45,11 +47,11 @@ type Options struct {
 
 // Manager keeps the groups of several back ends.
 type Manager struct {
-	polling  Polling
+	dryRun   bool
+	observer Observer
 	nodes    *identity.Nodes
 	locker   Locker
 	log      *zap.Logger
-	backends []*backend
 	started  time.Time
 
 	snapshot atomic.Pointer[Snapshot]
@@ -58,7 +60,13 @@ type Manager struct {
 	turns    sync.WaitGroup
 
 	// mu guards what follows and every backend and group. It is never held across a call.
-	mu      sync.Mutex
+	mu            sync.Mutex
+	backends      []*backend
+	polling       Polling
+	steering      []Steering
+	configProblem *Problem
+	// running is set while pollers run.
+	running context.Context
 	learned template.Learned
 	// clock orders reads and writes, so that an older read never replaces a newer state.
 	clock uint64
@@ -67,45 +75,45 @@ type Manager struct {
 	slotCount  uint64
 	// reindex and relearn say what the next publish must work out again.
 	reindex, relearn bool
+	everReady        bool
 }
 
 // New makes a Manager, which has no state until it is Run.
 func New(options Options) *Manager {
 	m := &Manager{
-		polling: options.Polling, nodes: options.Nodes, locker: options.Locker, log: options.Log,
+		dryRun: options.DryRun, observer: options.Observer, nodes: options.Nodes, locker: options.Locker, log: options.Log,
 		started: time.Now(), ready: make(chan struct{}), fatal: make(chan error, 1),
 		slotPrefix: strings.ToLower(rand.Text()[:6]),
 	}
-	for _, b := range options.Backends {
-		m.backends = append(m.backends, &backend{Backend: b, groups: map[string]*group{}, wake: make(chan struct{}, 1)})
-	}
 	m.snapshot.Store(&Snapshot{nodes: m.nodes, Superseded: make(chan struct{})})
-	m.publish()
+	m.Reconfigure(options.Config)
 	return m
 }
 
-// Run polls until ctx ends, and then waits for the writes under way. It fails
+// Run polls until ctx ends, and then waits for the writes under way and closes the back ends. It fails
 // only if the back ends' first listings give two groups the same id.
 func (m *Manager) Run(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	var pollers sync.WaitGroup
 	defer m.turns.Wait()
-	defer pollers.Wait()
-	defer cancel()
-	for _, b := range m.backends {
-		pollers.Go(func() { m.poll(ctx, b) })
-	}
+	defer m.update(func() {
+		m.running = nil
+		for _, b := range m.backends {
+			m.retire(b)
+		}
+	})
+	var tick time.Duration
+	m.update(func() {
+		m.running, tick = ctx, m.polling.busy()
+		m.startPollers()
+	})
 	// Groups also change with time alone, and with the cluster's Nodes.
-	ticker := time.NewTicker(m.polling.busy())
-	defer ticker.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case err := <-m.fatal:
 			return err
-		case <-ticker.C:
-			m.update(func() { m.relearn = m.nodes.Changed() || m.relearn })
+		case <-time.After(tick):
+			m.update(func() { m.relearn, tick = m.nodes.Changed() || m.relearn, m.polling.busy() })
 		}
 	}
 }

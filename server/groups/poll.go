@@ -19,7 +19,10 @@ const (
 
 // backend is a Backend's state.
 type backend struct {
-	Backend
+	Name, Prefix string
+	GPUs         providers.GPUs
+	// hosted is nil once the back end has been dropped.
+	hosted  *hosted
 	groups  map[string]*group // by native name
 	ignored map[string]string // native name → reason; replaced, never changed in place
 
@@ -40,19 +43,20 @@ func (b *backend) rouse() {
 
 // Nudge asks for a full listing as soon as the rest interval allows.
 func (m *Manager) Nudge() {
-	for _, b := range m.backends {
-		if !b.nudged.Swap(true) {
+	for _, view := range m.Snapshot().Backends {
+		if b := view.backend; !b.nudged.Swap(true) {
 			b.rouse()
 		}
 	}
 }
 
-func (m *Manager) poll(ctx context.Context, b *backend) {
+func (m *Manager) poll(ctx context.Context, b *backend, h *hosted) {
 	var changed <-chan struct{}
-	if watcher, watches := b.Provider.(providers.Watcher); watches {
+	if watcher, watches := h.Provider.(providers.Watcher); watches {
 		changed = watcher.Changed()
 	}
-	for news := false; ctx.Err() == nil; {
+	// A new connection may have other groups, so it is listed at once.
+	for news := true; ctx.Err() == nil; {
 		only, started, wait := m.nextPoll(b, news)
 		if news = false; wait > 0 {
 			select {
@@ -65,13 +69,12 @@ func (m *Manager) poll(ctx context.Context, b *backend) {
 			continue
 		}
 		reading, cancel := context.WithTimeout(ctx, pollTimeout)
-		read, err := b.Provider.Groups(reading, only...)
+		read, err := h.read(reading, only...)
 		cancel()
-		if ctx.Err() != nil {
-			return
-		}
 		m.update(func() {
-			if err != nil {
+			if ctx.Err() != nil {
+				return
+			} else if err != nil {
 				m.pollFailed(b, only, err)
 			} else {
 				m.pollSucceeded(b, only, read, started)
@@ -85,7 +88,7 @@ func (m *Manager) nextPoll(b *backend, news bool) (only []string, started uint64
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now := time.Now()
-	if b.failure != nil {
+	if b.failure != nil && !news {
 		// Only a full listing shows that everything is well again.
 		return nil, m.tick(), b.failure.At.Add(b.backoff).Sub(now)
 	}
@@ -140,7 +143,7 @@ func (m *Manager) pollSucceeded(b *backend, only []string, read []providers.Grou
 		}
 		if !g.supersedes(started) && g.echo.admit(&state) {
 			m.accept(g, state)
-			if g.state.Unsettled {
+			if g.state.Unsettled && !m.dryRun {
 				m.enqueue(g, settling())
 			}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
 	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/server/template"
@@ -25,8 +26,12 @@ func (m *Manager) publish() {
 	learnedMore := m.relearn && m.learned.Observe(m.samples(served))
 	for _, g := range served {
 		frozen := cmp.Or(clashes[g.id], g.frozenReason(m.polling))
-		if g.dirty || learnedMore || g.view.Frozen != frozen || g.view.muted != g.mutedCount() {
-			view := g.buildView(frozen, &m.learned)
+		paused, floor := m.steer(g.id, time.Now())
+		if paused {
+			frozen = cmp.Or(frozen, pausedReason)
+		}
+		if g.dirty || learnedMore || g.view.ScheduledMin != floor || g.view.Frozen != frozen || g.view.muted != g.mutedCount() {
+			view := g.buildView(frozen, floor, m.dryRun, &m.learned)
 			m.logChanges(g.view, view)
 			g.view, g.dirty = view, false
 		}
@@ -40,8 +45,14 @@ func (m *Manager) publish() {
 	}
 	m.reindex, m.relearn = false, false
 	m.describeBackends(next)
+	next.DryRun, next.ConfigProblem, next.Warnings = m.dryRun, m.configProblem, m.unsteered(next)
+	for _, warning := range next.Warnings {
+		if !slices.Contains(previous.Warnings, warning) {
+			m.log.Warn(warning)
+		}
+	}
 
-	becameReady := previous.Err != nil && next.Err == nil
+	becameReady := !m.everReady && next.Err == nil
 	if becameReady {
 		for _, clash := range clashes {
 			select {
@@ -55,6 +66,7 @@ func (m *Manager) publish() {
 	close(previous.Superseded)
 	if becameReady {
 		m.log.Info("serving", zap.Int("groups", len(next.Views)))
+		m.everReady = true
 		close(m.ready)
 	}
 }
@@ -85,7 +97,7 @@ func (m *Manager) samples(served []*group) []template.Sample {
 	var samples []template.Sample
 	for _, g := range served {
 		for _, machine := range g.state.Machines {
-			if node := m.nodes.Of(providers.ParseID(machine.ProviderID)); node != nil && node.Object != nil && node.ProviderID != "" {
+			if node := m.nodes.Of(providerid.Parse(machine.ProviderID)); node != nil && node.Object != nil && node.ProviderID != "" {
 				samples = append(samples, template.Sample{Group: g.id, Shape: machine.Shape, Node: node.Object})
 			}
 		}
@@ -112,7 +124,10 @@ func indexOwners(views []*View, sizeHint int) (owners map[string][]owner, byNode
 func (m *Manager) describeBackends(next *Snapshot) {
 	anyListed, anyPending := false, false
 	for _, b := range m.backends {
-		next.Backends = append(next.Backends, BackendView{Name: b.Name, ListedAt: b.listedAt, Failure: b.failure, Ignored: b.ignored})
+		next.Backends = append(next.Backends, BackendView{Name: b.Name, ListedAt: b.listedAt, Failure: b.failure, Ignored: b.ignored, backend: b})
+		if next.GPUs.Label == "" {
+			next.GPUs = b.GPUs
+		}
 		switch {
 		case !b.listedAt.IsZero():
 			anyListed = true
@@ -137,6 +152,8 @@ func (m *Manager) logChanges(before, after *View) {
 	case before.Frozen:
 	case "":
 		m.log.Info("group is no longer frozen", group)
+	case pausedReason:
+		m.log.Info("group is paused", group)
 	default:
 		m.log.Error("group is frozen", group, zap.String("reason", after.Frozen))
 	}

@@ -25,17 +25,22 @@ type write struct {
 	apply func(t *turn) error
 	// setsCount is for a write that must follow its read at once, since it overwrites any change between them.
 	setsCount bool
+	readsOnly bool
 	done      chan error
 }
 
 // submit queues a write and waits for its result, or for the caller to give up.
 func (m *Manager) submit(ctx context.Context, view *View, w *write) error {
-	if view.Frozen != "" {
+	if view.Frozen != "" && !w.readsOnly {
 		return frozenError(view.Frozen)
 	}
 	w.caller, w.done = ctx, make(chan error, 1)
 	m.mu.Lock()
-	m.enqueue(view.group, w)
+	if view.group.backend.hosted == nil {
+		w.done <- errDropped
+	} else {
+		m.enqueue(view.group, w)
+	}
 	m.mu.Unlock()
 	select {
 	case err := <-w.done:
@@ -44,6 +49,8 @@ func (m *Manager) submit(ctx context.Context, view *View, w *write) error {
 		return ctx.Err()
 	}
 }
+
+var errDropped = providers.Errorf(providers.ErrUnavailable, "the group's back end is no longer served")
 
 func frozenError(reason string) error {
 	return providers.Errorf(providers.ErrRefused, "the group is frozen: %s", reason)
@@ -83,6 +90,12 @@ func (m *Manager) takeTurn(g *group) {
 
 	m.mu.Lock()
 	waiting := g.queue
+	if t.provider = g.backend.hosted; t.provider == nil {
+		lockErr = errDropped
+	} else {
+		t.provider.users.Add(1)
+		defer t.provider.users.Done()
+	}
 	m.mu.Unlock()
 	for _, w := range waiting {
 		if time.Since(started) > turnTimeout/2 {
@@ -107,7 +120,7 @@ func (m *Manager) takeTurn(g *group) {
 }
 
 func (m *Manager) lock(g *group) (unlock func(), err error) {
-	if m.locker == nil {
+	if m.locker == nil || m.dryRun {
 		return func() {}, nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), turnTimeout)

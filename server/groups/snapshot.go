@@ -3,6 +3,7 @@ package groups
 import (
 	"time"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
 	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/server/identity"
@@ -27,9 +28,16 @@ type Snapshot struct {
 	Backends   []BackendView
 	Views      []*View // by id
 	NodeGroups *pb.NodeGroupsResponse
+	// GPUs is the convention of the first back end that has one: the protocol has room for one label.
+	GPUs providers.GPUs
+
+	DryRun bool
+	// ConfigProblem is why the latest edit was refused, and Warnings what is amiss with the config in force.
+	ConfigProblem *Problem
+	Warnings      []string
 
 	byID   map[string]*View
-	owners map[string][]owner // by providers.ID.Name
+	owners map[string][]owner // by providerid.ID.Name
 	// byNodeName gives the group of a Node that a back end ties to a machine. It serves those with no providerID.
 	byNodeName map[string]string
 	nodes      *identity.Nodes
@@ -42,10 +50,12 @@ type BackendView struct {
 	Failure  *Problem
 	// Ignored gives the reason for each group that is not offered.
 	Ignored map[string]string
+
+	backend *backend
 }
 
 type owner struct {
-	machine providers.ID
+	machine providerid.ID
 	group   string
 }
 
@@ -69,7 +79,7 @@ func (s *Snapshot) Owner(providerID string) *View {
 	if group, isSlot := slotGroup(providerID); isSlot {
 		return s.byID[group]
 	}
-	id := providers.ParseID(providerID)
+	id := providerid.Parse(providerID)
 	var found *View
 	for _, candidate := range s.owners[id.Name] {
 		if candidate.machine.Same(id) {
@@ -82,15 +92,15 @@ func (s *Snapshot) Owner(providerID string) *View {
 	return found
 }
 
-// Lookup is Owner for the autoscaler's question about a node, which also shows that the Node exists.
-func (s *Snapshot) Lookup(node *pb.ExternalGrpcNode) *View {
+// Lookup is Owner for the autoscaler's question about a node, which shows that the Node exists if the caller is trusted.
+func (s *Snapshot) Lookup(node *pb.ExternalGrpcNode, trusted bool) *View {
 	providerID := node.GetProviderID()
 	if providerID == "" {
 		return s.byID[s.byNodeName[node.GetName()]]
 	}
 	view := s.Owner(providerID)
-	if _, isSlot := slotGroup(providerID); view != nil && !isSlot && !madeUp(node) {
-		s.nodes.Saw(providers.ParseID(providerID), providerID, node.GetName())
+	if _, isSlot := slotGroup(providerID); view != nil && trusted && !isSlot && !madeUp(node) {
+		s.nodes.Saw(providerid.Parse(providerID), providerID, node.GetName())
 	}
 	return view
 }

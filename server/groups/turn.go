@@ -3,7 +3,6 @@ package groups
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -15,20 +14,15 @@ const rereadInterval = 250 * time.Millisecond
 // turn is one holding of a group's lock. While it lasts only it changes the
 // group's state, slots, departed and echo, so it reads those without mu.
 type turn struct {
-	m   *Manager
-	g   *group
-	ctx context.Context
+	m        *Manager
+	g        *group
+	ctx      context.Context
+	provider *hosted
 	// known means that the state is a read of this turn, with the turn's removals applied.
 	known bool
 }
 
-func (t *turn) serve(w *write) (err error) {
-	defer func() {
-		// The gRPC interceptor cannot catch a back end's panic on this goroutine.
-		if cause := recover(); cause != nil {
-			t.known, err = false, fmt.Errorf("internal error: %v", cause)
-		}
-	}()
+func (t *turn) serve(w *write) error {
 	for attempt := 1; ; attempt++ {
 		if w.caller.Err() == nil && (w.setsCount || !t.known) {
 			if err := t.read(w.caller); err != nil {
@@ -57,7 +51,7 @@ func (t *turn) read(caller context.Context) error {
 		if err := sleep(ctx, wait); err != nil {
 			return providers.Errorf(providers.ErrUnavailable, "the infrastructure does not show the last write yet")
 		}
-		read, err := t.g.backend.Provider.Groups(ctx, t.g.name)
+		read, err := t.provider.read(ctx, t.g.name)
 		if err != nil {
 			return err
 		}
@@ -92,13 +86,19 @@ func sleep(ctx context.Context, duration time.Duration) error {
 
 // resize sets the count. When it is lowered, the named slots go first.
 func (t *turn) resize(to int, slots []string) error {
+	if t.m.dryRun {
+		return providers.Errorf(providers.ErrRefused, "dry run: would change the target from %d to %d", t.g.state.Target, to)
+	}
 	t.known = false
-	err := t.g.backend.Provider.Resize(t.ctx, t.g.name, t.g.state.Target, to)
+	err := t.provider.call("resize", func() error { return t.provider.Resize(t.ctx, t.g.name, t.g.state.Target, to) })
 	return t.record(err, to, slots, nil)
 }
 
 func (t *turn) remove(machines []string) error {
-	err := t.g.backend.Provider.Remove(t.ctx, t.g.name, machines)
+	if t.m.dryRun {
+		return providers.Errorf(providers.ErrRefused, "dry run: would remove %d machines", len(machines))
+	}
+	err := t.provider.call("remove", func() error { return t.provider.Remove(t.ctx, t.g.name, machines) })
 	return t.record(err, t.g.state.Target-len(machines), nil, machines)
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
 	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/server/identity"
@@ -24,6 +25,8 @@ type View struct {
 	Target    int32
 	Members   []Member
 	Declared  providers.Declared
+	// ScheduledMin is zero unless a schedule holds now.
+	ScheduledMin int
 
 	Template      template.Template
 	TemplateBytes []byte
@@ -38,15 +41,23 @@ type View struct {
 	muted int
 }
 
+// Paused reports whether the group is frozen only because the operator asked.
+func (v *View) Paused() bool { return v.Frozen == pausedReason }
+
 // Member is a machine or an unfilled slot.
 type Member struct {
-	ID          providers.ID
+	ID          providerid.ID
 	Placeholder bool
 	// nodeName is the Node that the back end ties to it.
 	nodeName string
 	// Failure stays when Instance no longer shows it.
 	Failure  *providers.Failure
 	instance *pb.Instance
+}
+
+// State is where the member is in its life.
+func (m *Member) State() providers.State {
+	return providers.State(m.instance.GetStatus().GetInstanceState())
 }
 
 // Instance is how the member is reported, given its Node if it has one. The
@@ -82,17 +93,21 @@ func (g *group) frozenReason(polling Polling) string {
 	return fmt.Sprintf("it could not be read for over %s", polling.staleAfter())
 }
 
-func (g *group) buildView(frozen string, learned *template.Learned) *View {
+func (g *group) buildView(frozen string, floor int, dryRun bool, learned *template.Learned) *View {
 	state := &g.state
 	v := &View{
-		Backend: g.backend.Name, Target: int32(state.Target), Declared: state.Declared,
+		Backend: g.backend.Name, Target: int32(state.Target), Declared: state.Declared, ScheduledMin: floor,
 		Template: template.Build(g.id, state, learned),
 		ReadAt:   g.readAt, Stale: g.readErr != nil, Frozen: frozen, Warnings: slices.Clone(state.Warnings), LastError: g.lastError,
 		group: g,
 	}
 	v.TemplateBytes, _ = v.Template.Node.Marshal() // the generated code has no failing path for a Node
 
-	least, most := state.Min, state.Max
+	least, most := max(state.Min, min(floor, state.Max)), state.Max
+	if dryRun {
+		// An autoscaler drains a Node before it asks, and a drain is no dry run.
+		least, most = max(least, state.Target), max(most, state.Target)
+	}
 	if err := noGrowth(state, v.Template); err != nil && frozen == "" {
 		least, most = min(least, state.Target), state.Target
 		v.Warnings = append(v.Warnings, "may not grow: "+err.Error())
@@ -113,7 +128,7 @@ func (g *group) buildView(frozen string, learned *template.Learned) *View {
 		Debug: strings.Join(append([]string{fmt.Sprintf("%s (%d:%d)", g.id, least, most)}, remarks...), "; "),
 	}
 
-	g.trackStuck(frozen != "" || state.Target <= state.Min)
+	g.trackStuck(frozen != "" || state.Target <= max(state.Min, floor) || dryRun)
 	v.muted = g.mutedCount()
 	v.Members = make([]Member, 0, len(state.Machines)+len(g.slots))
 	for _, machine := range state.Machines {
@@ -136,7 +151,7 @@ func noGrowth(state *providers.Group, predicted template.Template) error {
 
 func (g *group) member(machine providers.Machine) Member {
 	member := Member{
-		ID:       providers.ParseID(machine.ProviderID),
+		ID:       providerid.Parse(machine.ProviderID),
 		nodeName: machine.NodeName,
 		instance: &pb.Instance{Id: machine.ProviderID, Status: plainStatus[machine.State]},
 	}

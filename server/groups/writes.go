@@ -2,6 +2,8 @@ package groups
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
@@ -62,7 +64,7 @@ func (m *Manager) Reread(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	return m.submit(ctx, view, &write{setsCount: true, apply: func(*turn) error { return nil }})
+	return m.submit(ctx, view, &write{setsCount: true, readsOnly: true, apply: func(*turn) error { return nil }})
 }
 
 func (t *turn) grow(view *View, more int) error {
@@ -87,7 +89,7 @@ func (t *turn) giveUp(slots int) error {
 	if unfilled := state.Unfilled(); slots > unfilled {
 		return providers.Errorf(providers.ErrRefused, "cannot lower the target by %d: only %d of its %d slots are unfilled; machines are removed by name", slots, unfilled, state.Target)
 	}
-	if err := checkMinimum(state, slots); err != nil {
+	if err := t.checkMinimum(slots); err != nil {
 		return err
 	}
 	return t.resize(state.Target-slots, nil)
@@ -96,15 +98,19 @@ func (t *turn) giveUp(slots int) error {
 // release submits a write that gives capacity back. If it fails, the group's failed members are stuck.
 func (m *Manager) release(ctx context.Context, view *View, w *write) error {
 	err := m.submit(ctx, view, w)
-	if err != nil {
+	if err != nil && !errors.Is(err, providers.ErrInvalid) {
 		m.update(func() { view.group.trackStuck(true) })
 	}
 	return err
 }
 
-func checkMinimum(state *providers.Group, fewer int) error {
-	if state.Target-fewer < state.Min {
-		return providers.Errorf(providers.ErrRefused, "%d fewer on a target of %d would pass the minimum of %d", fewer, state.Target, state.Min)
+func (t *turn) checkMinimum(fewer int) error {
+	t.m.mu.Lock()
+	_, floor := t.m.steer(t.g.id, time.Now())
+	t.m.mu.Unlock()
+	state := &t.g.state
+	if least := max(state.Min, min(floor, state.Max)); state.Target-fewer < least {
+		return providers.Errorf(providers.ErrRefused, "%d fewer on a target of %d would pass the minimum of %d", fewer, state.Target, least)
 	}
 	return nil
 }
@@ -116,6 +122,6 @@ func settling() *write {
 			return nil
 		}
 		t.known = false
-		return t.g.backend.Provider.Settle(t.ctx, t.g.name)
+		return t.provider.call("settle", func() error { return t.provider.Settle(t.ctx, t.g.name) })
 	}}
 }

@@ -10,7 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/outrigger-autoscaler/outrigger/providers"
+	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
 )
 
 const (
@@ -29,7 +29,7 @@ type Node struct {
 	// Object is nil for a Node that is known only from a lookup.
 	Object *corev1.Node
 
-	id     providers.ID
+	id     providerid.ID
 	seenAt time.Time
 }
 
@@ -50,7 +50,7 @@ type Nodes struct {
 }
 
 // Of returns the machine's Node, or nil if none has been seen.
-func (n *Nodes) Of(machine providers.ID) *Node {
+func (n *Nodes) Of(machine providerid.ID) *Node {
 	for _, node := range n.named(machine.Name) {
 		if node.id.Same(machine) {
 			return node
@@ -60,7 +60,7 @@ func (n *Nodes) Of(machine providers.ID) *Node {
 }
 
 // OfOr is Of, or else the Node that the machine's back end names, if any.
-func (n *Nodes) OfOr(machine providers.ID, nodeName string) *Node {
+func (n *Nodes) OfOr(machine providerid.ID, nodeName string) *Node {
 	if node := n.Of(machine); node.Present() || nodeName == "" {
 		return node
 	}
@@ -74,7 +74,7 @@ func (n *Nodes) named(name string) []*Node {
 }
 
 // Saw records that the autoscaler asked about a real Node.
-func (n *Nodes) Saw(id providers.ID, providerID, name string) {
+func (n *Nodes) Saw(id providerid.ID, providerID, name string) {
 	if n.fromCluster {
 		return
 	}
@@ -138,8 +138,8 @@ func claims(object *corev1.Node) []*Node {
 		return nil
 	}
 	host, _, _ := strings.Cut(object.Name, ".")
-	nodes := []*Node{{Name: object.Name, Object: object, id: providers.ParseID(host)}}
-	if id := providers.ParseID(object.Spec.ProviderID); id.Name != "" {
+	nodes := []*Node{{Name: object.Name, Object: object, id: providerid.Parse(host)}}
+	if id := providerid.Parse(object.Spec.ProviderID); id.Name != "" {
 		nodes = append(nodes, &Node{Name: object.Name, ProviderID: object.Spec.ProviderID, Object: object, id: id})
 	}
 	return nodes

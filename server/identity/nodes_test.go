@@ -11,7 +11,7 @@ import (
 
 	"github.com/outrigger-autoscaler/outrigger/server/identity"
 
-	"github.com/outrigger-autoscaler/outrigger/providers"
+	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
 )
 
 func TestUpdateLeavesOnlyTheNewerNode(t *testing.T) {
@@ -25,7 +25,7 @@ func TestUpdateLeavesOnlyTheNewerNode(t *testing.T) {
 		"it gets its name as bare id": {node("a", 1, ""), node("a", 1, "i-1")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			before, after, machine := change[0], change[1], providers.ParseID("aws:///z/i-1")
+			before, after, machine := change[0], change[1], providerid.Parse("aws:///z/i-1")
 			var nodes identity.Nodes
 			nodes.Follow()
 			nodes.Update(nil, before)

@@ -16,7 +16,7 @@ func awsBackend() groups.Backend {
 		{Name: "gpu", Max: 4, InstanceType: "g4dn.xlarge", Tags: map[string]string{
 			"outrigger/price-per-hour": "0.526", template + "label/" + aws.GPUs.Label: "nvidia-tesla-t4", template + "taint/nvidia.com/gpu": "present:NoSchedule",
 		}},
-		{Name: "sold-out", Max: 5, InstanceType: "c5.2xlarge", LaunchError: awssim.SoldOut, Tags: map[string]string{"outrigger/price-per-hour": "0.34"}},
+		{Name: "sold-out", Max: 5, InstanceType: "m5.large", LaunchError: awssim.SoldOut, Tags: map[string]string{"outrigger/price-per-hour": "0.035"}},
 	} {
 		group.Tags[enabled] = "true"
 		group.LaunchDelay, group.BootTime, group.TerminateTime = time.Second, 2*time.Second, 2*time.Second

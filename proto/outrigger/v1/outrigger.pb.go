@@ -263,9 +263,11 @@ type GroupState struct {
 	Options      *GroupOptions `protobuf:"bytes,7,opt,name=options,proto3" json:"options,omitempty"`
 	PricePerHour *float64      `protobuf:"fixed64,8,opt,name=price_per_hour,json=pricePerHour,proto3,oneof" json:"price_per_hour,omitempty"`
 	// Why the group should be left alone: it is frozen, or its latest read failed.
-	FrozenReason  string `protobuf:"bytes,9,opt,name=frozen_reason,json=frozenReason,proto3" json:"frozen_reason,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	FrozenReason string `protobuf:"bytes,9,opt,name=frozen_reason,json=frozenReason,proto3" json:"frozen_reason,omitempty"`
+	// The minimum comes from a schedule, so the group should be grown to it with or without pending pods.
+	EnforceMinSize bool `protobuf:"varint,10,opt,name=enforce_min_size,json=enforceMinSize,proto3" json:"enforce_min_size,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *GroupState) Reset() {
@@ -359,6 +361,13 @@ func (x *GroupState) GetFrozenReason() string {
 		return x.FrozenReason
 	}
 	return ""
+}
+
+func (x *GroupState) GetEnforceMinSize() bool {
+	if x != nil {
+		return x.EnforceMinSize
+	}
+	return false
 }
 
 // Overrides of the autoscaler's defaults. One that is unset keeps the default.
@@ -677,9 +686,14 @@ func (x *StatusRequest) GetGroup() string {
 }
 
 type StatusResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Backends      []*Backend             `protobuf:"bytes,1,rep,name=backends,proto3" json:"backends,omitempty"`
-	Groups        []*Group               `protobuf:"bytes,2,rep,name=groups,proto3" json:"groups,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Backends []*Backend             `protobuf:"bytes,1,rep,name=backends,proto3" json:"backends,omitempty"`
+	Groups   []*Group               `protobuf:"bytes,2,rep,name=groups,proto3" json:"groups,omitempty"`
+	// Set while the latest edit of the config file is not in force.
+	ConfigError *Problem `protobuf:"bytes,3,opt,name=config_error,json=configError,proto3" json:"config_error,omitempty"`
+	// What else is amiss with the config.
+	Warnings      []string `protobuf:"bytes,4,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	DryRun        bool     `protobuf:"varint,5,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -726,6 +740,27 @@ func (x *StatusResponse) GetGroups() []*Group {
 		return x.Groups
 	}
 	return nil
+}
+
+func (x *StatusResponse) GetConfigError() *Problem {
+	if x != nil {
+		return x.ConfigError
+	}
+	return nil
+}
+
+func (x *StatusResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+func (x *StatusResponse) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
 }
 
 type Backend struct {
@@ -924,6 +959,7 @@ type Group struct {
 	// The latest failed read, write or launch. It stays after recovery.
 	LastError     *Problem `protobuf:"bytes,12,opt,name=last_error,json=lastError,proto3" json:"last_error,omitempty"`
 	PricePerHour  *float64 `protobuf:"fixed64,13,opt,name=price_per_hour,json=pricePerHour,proto3,oneof" json:"price_per_hour,omitempty"`
+	Paused        bool     `protobuf:"varint,14,opt,name=paused,proto3" json:"paused,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1047,6 +1083,13 @@ func (x *Group) GetPricePerHour() float64 {
 		return *x.PricePerHour
 	}
 	return 0
+}
+
+func (x *Group) GetPaused() bool {
+	if x != nil {
+		return x.Paused
+	}
+	return false
 }
 
 type Machine struct {
@@ -1341,7 +1384,7 @@ const file_outrigger_v1_outrigger_proto_rawDesc = "" +
 	"incomplete\x18\x03 \x01(\tR\n" +
 	"incomplete\x12\x1b\n" +
 	"\tgpu_label\x18\x04 \x01(\tR\bgpuLabel\x12\x1c\n" +
-	"\trequested\x18\x05 \x01(\bR\trequested\"\xdb\x02\n" +
+	"\trequested\x18\x05 \x01(\bR\trequested\"\x85\x03\n" +
 	"\n" +
 	"GroupState\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
@@ -1353,7 +1396,9 @@ const file_outrigger_v1_outrigger_proto_rawDesc = "" +
 	"\btemplate\x18\x06 \x01(\fR\btemplate\x124\n" +
 	"\aoptions\x18\a \x01(\v2\x1a.outrigger.v1.GroupOptionsR\aoptions\x12)\n" +
 	"\x0eprice_per_hour\x18\b \x01(\x01H\x00R\fpricePerHour\x88\x01\x01\x12#\n" +
-	"\rfrozen_reason\x18\t \x01(\tR\ffrozenReasonB\x11\n" +
+	"\rfrozen_reason\x18\t \x01(\tR\ffrozenReason\x12(\n" +
+	"\x10enforce_min_size\x18\n" +
+	" \x01(\bR\x0eenforceMinSizeB\x11\n" +
 	"\x0f_price_per_hour\"\xbe\x05\n" +
 	"\fGroupOptions\x12L\n" +
 	" scale_down_utilization_threshold\x18\x01 \x01(\x01H\x00R\x1dscaleDownUtilizationThreshold\x88\x01\x01\x12S\n" +
@@ -1379,10 +1424,13 @@ const file_outrigger_v1_outrigger_proto_rawDesc = "" +
 	"\x05group\x18\x01 \x01(\tR\x05group\"\x10\n" +
 	"\x0eRereadResponse\"%\n" +
 	"\rStatusRequest\x12\x14\n" +
-	"\x05group\x18\x01 \x01(\tR\x05group\"p\n" +
+	"\x05group\x18\x01 \x01(\tR\x05group\"\xdf\x01\n" +
 	"\x0eStatusResponse\x121\n" +
 	"\bbackends\x18\x01 \x03(\v2\x15.outrigger.v1.BackendR\bbackends\x12+\n" +
-	"\x06groups\x18\x02 \x03(\v2\x13.outrigger.v1.GroupR\x06groups\"\xc6\x01\n" +
+	"\x06groups\x18\x02 \x03(\v2\x13.outrigger.v1.GroupR\x06groups\x128\n" +
+	"\fconfig_error\x18\x03 \x01(\v2\x15.outrigger.v1.ProblemR\vconfigError\x12\x1a\n" +
+	"\bwarnings\x18\x04 \x03(\tR\bwarnings\x12\x17\n" +
+	"\adry_run\x18\x05 \x01(\bR\x06dryRun\"\xc6\x01\n" +
 	"\aBackend\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x127\n" +
 	"\tlisted_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\blistedAt\x12+\n" +
@@ -1393,7 +1441,7 @@ const file_outrigger_v1_outrigger_proto_rawDesc = "" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\"O\n" +
 	"\aProblem\x12\x18\n" +
 	"\amessage\x18\x01 \x01(\tR\amessage\x12*\n" +
-	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xef\x03\n" +
+	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\x87\x04\n" +
 	"\x05Group\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\abackend\x18\x02 \x01(\tR\abackend\x12\x19\n" +
@@ -1410,7 +1458,8 @@ const file_outrigger_v1_outrigger_proto_rawDesc = "" +
 	"\bwarnings\x18\v \x03(\tR\bwarnings\x124\n" +
 	"\n" +
 	"last_error\x18\f \x01(\v2\x15.outrigger.v1.ProblemR\tlastError\x12)\n" +
-	"\x0eprice_per_hour\x18\r \x01(\x01H\x00R\fpricePerHour\x88\x01\x01B\x11\n" +
+	"\x0eprice_per_hour\x18\r \x01(\x01H\x00R\fpricePerHour\x88\x01\x01\x12\x16\n" +
+	"\x06paused\x18\x0e \x01(\bR\x06pausedB\x11\n" +
 	"\x0f_price_per_hour\"\xcc\x01\n" +
 	"\aMachine\x12\x1f\n" +
 	"\vprovider_id\x18\x01 \x01(\tR\n" +
@@ -1500,32 +1549,33 @@ var file_outrigger_v1_outrigger_proto_depIdxs = []int32{
 	21, // 5: outrigger.v1.GroupOptions.max_node_provision_time:type_name -> google.protobuf.Duration
 	12, // 6: outrigger.v1.StatusResponse.backends:type_name -> outrigger.v1.Backend
 	15, // 7: outrigger.v1.StatusResponse.groups:type_name -> outrigger.v1.Group
-	22, // 8: outrigger.v1.Backend.listed_at:type_name -> google.protobuf.Timestamp
-	14, // 9: outrigger.v1.Backend.error:type_name -> outrigger.v1.Problem
-	13, // 10: outrigger.v1.Backend.ignored_groups:type_name -> outrigger.v1.IgnoredGroup
-	22, // 11: outrigger.v1.Problem.at:type_name -> google.protobuf.Timestamp
-	16, // 12: outrigger.v1.Group.machines:type_name -> outrigger.v1.Machine
-	18, // 13: outrigger.v1.Group.template:type_name -> outrigger.v1.Template
-	22, // 14: outrigger.v1.Group.read_at:type_name -> google.protobuf.Timestamp
-	14, // 15: outrigger.v1.Group.last_error:type_name -> outrigger.v1.Problem
-	0,  // 16: outrigger.v1.Machine.state:type_name -> outrigger.v1.MachineState
-	17, // 17: outrigger.v1.Machine.failure:type_name -> outrigger.v1.Failure
-	19, // 18: outrigger.v1.Template.figures:type_name -> outrigger.v1.Figure
-	20, // 19: outrigger.v1.Template.labels:type_name -> outrigger.v1.Template.LabelsEntry
-	1,  // 20: outrigger.v1.Figure.source:type_name -> outrigger.v1.Source
-	10, // 21: outrigger.v1.ProviderService.Status:input_type -> outrigger.v1.StatusRequest
-	2,  // 22: outrigger.v1.ProviderService.Watch:input_type -> outrigger.v1.WatchRequest
-	6,  // 23: outrigger.v1.ProviderService.Resize:input_type -> outrigger.v1.ResizeRequest
-	8,  // 24: outrigger.v1.ProviderService.Reread:input_type -> outrigger.v1.RereadRequest
-	11, // 25: outrigger.v1.ProviderService.Status:output_type -> outrigger.v1.StatusResponse
-	3,  // 26: outrigger.v1.ProviderService.Watch:output_type -> outrigger.v1.WatchResponse
-	7,  // 27: outrigger.v1.ProviderService.Resize:output_type -> outrigger.v1.ResizeResponse
-	9,  // 28: outrigger.v1.ProviderService.Reread:output_type -> outrigger.v1.RereadResponse
-	25, // [25:29] is the sub-list for method output_type
-	21, // [21:25] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	14, // 8: outrigger.v1.StatusResponse.config_error:type_name -> outrigger.v1.Problem
+	22, // 9: outrigger.v1.Backend.listed_at:type_name -> google.protobuf.Timestamp
+	14, // 10: outrigger.v1.Backend.error:type_name -> outrigger.v1.Problem
+	13, // 11: outrigger.v1.Backend.ignored_groups:type_name -> outrigger.v1.IgnoredGroup
+	22, // 12: outrigger.v1.Problem.at:type_name -> google.protobuf.Timestamp
+	16, // 13: outrigger.v1.Group.machines:type_name -> outrigger.v1.Machine
+	18, // 14: outrigger.v1.Group.template:type_name -> outrigger.v1.Template
+	22, // 15: outrigger.v1.Group.read_at:type_name -> google.protobuf.Timestamp
+	14, // 16: outrigger.v1.Group.last_error:type_name -> outrigger.v1.Problem
+	0,  // 17: outrigger.v1.Machine.state:type_name -> outrigger.v1.MachineState
+	17, // 18: outrigger.v1.Machine.failure:type_name -> outrigger.v1.Failure
+	19, // 19: outrigger.v1.Template.figures:type_name -> outrigger.v1.Figure
+	20, // 20: outrigger.v1.Template.labels:type_name -> outrigger.v1.Template.LabelsEntry
+	1,  // 21: outrigger.v1.Figure.source:type_name -> outrigger.v1.Source
+	10, // 22: outrigger.v1.ProviderService.Status:input_type -> outrigger.v1.StatusRequest
+	2,  // 23: outrigger.v1.ProviderService.Watch:input_type -> outrigger.v1.WatchRequest
+	6,  // 24: outrigger.v1.ProviderService.Resize:input_type -> outrigger.v1.ResizeRequest
+	8,  // 25: outrigger.v1.ProviderService.Reread:input_type -> outrigger.v1.RereadRequest
+	11, // 26: outrigger.v1.ProviderService.Status:output_type -> outrigger.v1.StatusResponse
+	3,  // 27: outrigger.v1.ProviderService.Watch:output_type -> outrigger.v1.WatchResponse
+	7,  // 28: outrigger.v1.ProviderService.Resize:output_type -> outrigger.v1.ResizeResponse
+	9,  // 29: outrigger.v1.ProviderService.Reread:output_type -> outrigger.v1.RereadResponse
+	26, // [26:30] is the sub-list for method output_type
+	22, // [22:26] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_outrigger_v1_outrigger_proto_init() }
