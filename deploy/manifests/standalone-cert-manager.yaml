@@ -516,6 +516,9 @@ spec:
   commonName: outrigger-autoscaler
   secretName: "outrigger-autoscaler-tls"
   usages: [digital signature, client auth]
+  # The stock autoscaler reads this only at start. Renewed each year, it then has four years left.
+  duration: 43800h
+  renewBefore: 35040h
   privateKey: {algorithm: ECDSA, rotationPolicy: Always}
   issuerRef:
     name: outrigger-ca

@@ -38,6 +38,11 @@ spec:
   secretName: {{ include "outrigger.tlsSecret" $part | quote }}
   {{- if eq $name "autoscaler" }}
   usages: [digital signature, client auth]
+  {{- if and (ne $.Values.autoscaler.kind "core") (not $.Values.tls.issuerRef) }}
+  # The stock autoscaler reads this only at start. Renewed each year, it then has four years left.
+  duration: 43800h
+  renewBefore: 35040h
+  {{- end }}
   {{- else }}
   usages: [digital signature, server auth]
   dnsNames: [{{ include "outrigger.host" $part }}]
