@@ -6,14 +6,17 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/outrigger-autoscaler/outrigger/core/drain"
+	"github.com/outrigger-autoscaler/outrigger/core/observe"
 	"github.com/outrigger-autoscaler/outrigger/core/plan"
 	"github.com/outrigger-autoscaler/outrigger/core/remote"
 	"github.com/outrigger-autoscaler/outrigger/core/settings"
 )
 
 // act begins all that the plan asks for, and waits for none of it.
-func (l *loop) act(ctx context.Context, given *settings.Settings, loadErr error) {
+func (l *loop) act(ctx context.Context, given *settings.Settings, nodes []*corev1.Node, loadErr error) {
 	// What is about to be owed is written down first, or a restart could pass a limit.
 	err := loadErr
 	if err == nil {
@@ -29,7 +32,7 @@ func (l *loop) act(ctx context.Context, given *settings.Settings, loadErr error)
 		l.order(ctx, order, given)
 	}
 	for _, cleanup := range l.plan.Cleanups {
-		l.cleanUp(ctx, cleanup)
+		l.cleanUp(ctx, cleanup, nodes)
 	}
 	l.shrink(ctx, drain.Drainer{Client: l.Client, Settings: given})
 }
@@ -69,12 +72,18 @@ func (l *loop) order(ctx context.Context, order plan.Order, given *settings.Sett
 	})
 }
 
-func (l *loop) cleanUp(ctx context.Context, cleanup plan.Cleanup) {
+func (l *loop) cleanUp(ctx context.Context, cleanup plan.Cleanup, nodes []*corev1.Node) {
 	key := cleanup.Group
 	l.writing[key] = cleanup.To
 	l.start(ctx, func() error {
 		if len(cleanup.Victims) == 0 {
 			return l.provider(key).Resize(ctx, key.ID, cleanup.From, cleanup.To)
+		}
+		// These machines are deleted undrained, on no other evidence than that they have no Node.
+		if slices.ContainsFunc(cleanup.Victims, func(victim remote.Victim) bool { return victim.Reason == remote.Unregistered }) {
+			if err := observe.NoOtherNodes(ctx, l.Client, nodes); err != nil {
+				return err
+			}
 		}
 		return l.provider(key).Delete(ctx, key.ID, cleanup.Victims)
 	}, func(err error) {

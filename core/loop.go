@@ -79,15 +79,15 @@ func (l *loop) once(ctx context.Context) time.Duration {
 		return 0
 	}
 	owed, loadErr := l.targets.load(ctx, l.Client, now.settings.Namespace)
-	began := time.Now()
+	began, snapshot := time.Now(), l.cluster.Snapshot()
 	l.plan = plan.Make(l.cluster.Scheduler, &l.memory, plan.Input{
-		Now: began, Settings: now.settings, Cluster: l.cluster.Snapshot(), Providers: now.providers,
+		Now: began, Settings: now.settings, Cluster: snapshot, Providers: now.providers,
 		Owed: owed, Writing: l.writing, Leaving: l.leaving, Random: l.random,
 	})
 	took := time.Since(began)
 	l.basis = now
 	if !now.settings.DryRun {
-		l.act(ctx, now.settings, loadErr)
+		l.act(ctx, now.settings, snapshot.Nodes, loadErr)
 	}
 	l.reporter.Plan(now.settings, now.providers, l.plan)
 	return took

@@ -5,8 +5,6 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/outrigger-autoscaler/outrigger/core/settings"
 	"github.com/outrigger-autoscaler/outrigger/providers/aws"
 	"github.com/outrigger-autoscaler/outrigger/providers/aws/awssim"
@@ -151,20 +149,5 @@ func TestMinimumsHold(t *testing.T) {
 		w.start(quickly, w.variant())
 		w.pass(2 * settle)
 		w.Equal(want, w.machineCount())
-	})
-}
-
-func TestNothingIsDoneWhileTheClusterCannotBeRead(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.aws(awssim.Group{Name: "web", Max: 9, Desired: 2})
-		w.large("web", 2)
-		w.start(quickly, "--max-node-provision-time=1m")
-		w.core.Intercept(func(kube.Request) error { return errors.New("connection refused") })
-		w.pass(2 * settle)
-		w.core.Intercept(nil)
-		w.large("web", 3)
-		w.pass(2 * settle)
-		w.Len(kube.All[*corev1.Node](w.Cluster), 3)
-		w.Empty(w.Losses())
 	})
 }

@@ -2,6 +2,7 @@ package rig_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -124,5 +125,29 @@ func TestAProviderWithOnlyExternalGRPCWorksBesideOurs(t *testing.T) {
 		w.Equal([]int{1, 0}, w.Sizes("acme", "burst"))
 		w.Equal(6, peak())
 		w.Empty(w.complaints())
+	})
+}
+
+// This provider knows nothing of Nodes, so it would not stop the core from deleting a working machine.
+func TestAMachineThatJoinsUnseenIsKept(t *testing.T) {
+	scenarios(t, map[string]func(kube.Request) bool{
+		"the cluster is out of reach": func(kube.Request) bool { return true },
+		"the watches have stalled":    func(request kube.Request) bool { return request.GetVerb() == "watch" },
+	}, func(w *world, cut func(kube.Request) bool) {
+		w.Add("acme", &thirdParty{templates: true, servers: []rented{{name: "acme-0"}}})
+		w.large("web", 3)
+		w.start("--max-node-provision-time=1m")
+		w.pass(10 * time.Second)
+		w.core.Intercept(func(request kube.Request) error {
+			if cut(request) {
+				return errors.New("no route to host")
+			}
+			return nil
+		})
+		w.pass(2 * settle)
+		w.core.Intercept(nil)
+		w.pass(settle)
+		w.Zero(len(w.Losses()))
+		w.Equal(3, w.Serving("web"))
 	})
 }

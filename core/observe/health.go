@@ -8,12 +8,17 @@ import (
 	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 )
 
 // A broken watch reports again within this time, for as long as it is broken.
 const watchErrorLife = time.Minute
+
+const listTimeout = 30 * time.Second
 
 type watchHealth struct{ last atomic.Pointer[watchFailure] }
 
@@ -32,6 +37,26 @@ func (h *watchHealth) failed(ctx context.Context, reflector *cache.Reflector, er
 func (h *watchHealth) err() error {
 	if last := h.last.Load(); last != nil && time.Since(last.at) < watchErrorLife {
 		return fmt.Errorf("the cluster cannot be watched: %w", last.cause)
+	}
+	return nil
+}
+
+// NoOtherNodes asks the API server whether a snapshot has missed a Node. A watch can stall without an error.
+func NoOtherNodes(ctx context.Context, client kubernetes.Interface, seen []*corev1.Node) error {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	live, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return fmt.Errorf("listing Nodes: %w", err)
+	}
+	known := make(map[[2]string]bool, len(seen))
+	for _, node := range seen {
+		known[[2]string{node.Name, node.Spec.ProviderID}] = true
+	}
+	for i := range live.Items {
+		if node := &live.Items[i]; !known[[2]string{node.Name, node.Spec.ProviderID}] {
+			return fmt.Errorf("the plan did not know of Node %s", node.Name)
+		}
 	}
 	return nil
 }

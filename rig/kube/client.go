@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -21,6 +22,7 @@ import (
 type Request = api.Action
 
 // Client makes a client, each of whose requests fails with whatever admit returns for it.
+// A watch that is open already falls silent for as long as it would be refused.
 func (c *Cluster) Client(admit func(Request) error) *fake.Clientset {
 	client := &fake.Clientset{}
 	client.AddReactor("*", "*", func(request Request) (bool, runtime.Object, error) {
@@ -37,7 +39,7 @@ func (c *Cluster) Client(admit func(Request) error) *fake.Clientset {
 		if err := admit(request); err != nil {
 			return true, nil, err
 		}
-		return true, c.watch(request.(api.WatchAction)), nil
+		return true, c.watch(request.(api.WatchAction), admit), nil
 	})
 	return client
 }
@@ -114,7 +116,7 @@ func selected(object Object, namespace string, selector fields.Selector) bool {
 }
 
 // watch reads the history from the version asked for, so a slow watcher misses nothing and holds up nobody.
-func (c *Cluster) watch(r api.WatchAction) watch.Interface {
+func (c *Cluster) watch(r api.WatchAction, admit func(Request) error) watch.Interface {
 	events, asked := make(chan watch.Event), r.GetWatchRestrictions()
 	watcher := watch.NewProxyWatcher(events)
 	seen, _ := strconv.Atoi(asked.ResourceVersion)
@@ -135,6 +137,13 @@ func (c *Cluster) watch(r api.WatchAction) watch.Interface {
 					event.Type, event.Object = watch.Deleted, last
 				default:
 					continue
+				}
+				for admit(r) != nil {
+					select {
+					case <-time.After(time.Second):
+					case <-watcher.StopChan():
+						return
+					}
 				}
 				select {
 				case events <- event:
