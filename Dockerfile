@@ -6,7 +6,7 @@ RUN go mod download
 COPY . .
 ARG TARGETARCH
 # The final image has no time zones of its own, and schedules need them.
-RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags=-s -tags timetzdata -o /out/ ./cmd/...
+RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags=-s -tags grpcnotrace -o /out/ ./cmd/...
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/

@@ -9,18 +9,20 @@ ISOLATE := -exec $(CURDIR)/e2e/isolate
 # Further flags for `go test`, such as TESTFLAGS='-v -run Moto'.
 TESTFLAGS ?=
 BENCH ?= .
+# gRPC's debug pages use reflection that keeps the linker from dropping half of the binary.
+BUILD := -tags grpcnotrace
 ARCHES ?= amd64 arm64
 
-.PHONY: build dist manifests run demo test e2e bench generate lint tools
+.PHONY: build dist manifests run demo test e2e soak bench generate lint tools
 
 build:
-	go build -o bin/ ./cmd/...
+	go build $(BUILD) -o bin/ ./cmd/...
 
 dist:
 	rm -rf bin/dist
 	set -e; for arch in $(ARCHES); do \
 		name=outrigger-linux-$$arch; \
-		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -ldflags=-s -o bin/dist/$$name/ ./cmd/...; \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build $(BUILD) -trimpath -ldflags=-s -o bin/dist/$$name/ ./cmd/...; \
 		cp -R LICENSE README.md docs deploy bin/dist/$$name; \
 		tar -C bin/dist -czf bin/dist/$$name.tar.gz $$name; \
 		rm -r bin/dist/$$name; \
@@ -45,6 +47,9 @@ test:
 e2e: build tools
 	go test -tags e2e -count=1 -parallel=4 -timeout=30m $(if $(STOCK_AUTOSCALER),$(ISOLATE)) $(TESTFLAGS) ./e2e/...
 
+soak: build tools
+	go test -tags e2e,soak -count=1 -timeout=0 -v -run='^TestSoak$$' ./e2e $(TESTFLAGS)
+
 bench: build
 	go test -tags bench -run='^$$' -bench='$(BENCH)' -benchtime=1x -timeout=60m $(if $(STOCK_PROVIDER)$(STOCK_AUTOSCALER),$(ISOLATE)) $(TESTFLAGS) ./bench
 
@@ -53,7 +58,7 @@ generate: tools
 	go run ./cmd/outrigger schema > docs/config.schema.json
 
 lint: tools
-	go vet -tags e2e,bench ./...
+	go vet -tags e2e,bench,soak ./...
 	$(TOOLS)/bin/golangci-lint run
 	$(TOOLS)/bin/buf lint
 

@@ -24,7 +24,7 @@ var build = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("go env: %w", err)
 	}
-	command := exec.Command("go", "build", "-o", "bin/", "./cmd/...")
+	command := exec.Command("go", "build", "-tags=grpcnotrace", "-o", "bin/", "./cmd/...")
 	command.Dir = filepath.Dir(strings.TrimSpace(string(goMod)))
 	if output, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, output)

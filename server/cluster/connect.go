@@ -3,17 +3,12 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"go.uber.org/zap"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
-	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
-	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -51,19 +46,16 @@ func Connect(ctx context.Context, kubeconfig, leaseNamespace string, log *zap.Lo
 		}
 	}
 	config.QPS = -1 // the default of 5 a second would hold writes past their deadline
-	access := Access{Config: rest.CopyConfig(config)}
-	config.ContentType = runtime.ContentTypeProtobuf
-	reviews, reviewsErr := authorizationclient.NewForConfig(config)
-	core, coreErr := coreclient.NewForConfig(config)
-	coordination, coordinationErr := coordinationclient.NewForConfig(config)
-	if err := errors.Join(reviewsErr, coreErr, coordinationErr); err != nil {
+	access := Access{Config: config}
+	api, err := newClients(*config, leaseNamespace)
+	if err != nil {
 		return Access{}, fmt.Errorf("kubeconfig: %w", err)
 	}
 
 	granted := func(ctx context.Context, without string, needs ...need) (bool, error) {
 		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 		defer cancel()
-		switch lacking, err := lacks(ctx, reviews.SelfSubjectAccessReviews(), needs); {
+		switch lacking, err := api.lacks(ctx, needs); {
 		case err != nil:
 			return false, fmt.Errorf("reaching the cluster: %w", err)
 		case lacking == "":
@@ -79,12 +71,12 @@ func Connect(ctx context.Context, kubeconfig, leaseNamespace string, log *zap.Lo
 	if may, err := granted(ctx, "Nodes are known from the autoscaler's lookups only", need{"", "nodes", "", []string{"list", "watch"}}); err != nil {
 		return Access{}, err
 	} else if may {
-		access.Nodes = NewNodeWatch(core.Nodes())
+		access.Nodes = NewNodeWatch(api.nodes)
 	}
 	if may, err := granted(ctx, "only one instance may run at a time", need{"coordination.k8s.io", "leases", leaseNamespace, keep}); err != nil {
 		return Access{}, err
 	} else if may {
-		access.Leases = NewLeases(coordination.Leases(leaseNamespace), log)
+		access.Leases = NewLeases(api.leases, log)
 	}
 	if access.Nodes != nil {
 		access.ForFleets = func(ctx context.Context) (providers.Cluster, error) {
@@ -92,7 +84,7 @@ func Connect(ctx context.Context, kubeconfig, leaseNamespace string, log *zap.Lo
 			if !may {
 				return nil, err
 			}
-			return fleetAccess{access.Nodes, core.Nodes(), core.ConfigMaps(leaseNamespace), log.Named("audit")}, nil
+			return fleetAccess{access.Nodes, api, log.Named("audit")}, nil
 		}
 	}
 	return access, nil
@@ -104,11 +96,11 @@ type need struct {
 }
 
 // lacks describes the first of the verbs that is not granted.
-func lacks(ctx context.Context, reviews authorizationclient.SelfSubjectAccessReviewInterface, needs []need) (string, error) {
+func (c clients) lacks(ctx context.Context, needs []need) (string, error) {
 	for _, n := range needs {
 		for _, verb := range n.verbs {
 			on := &authorizationv1.ResourceAttributes{Group: n.group, Resource: n.resource, Namespace: n.namespace, Verb: verb}
-			review, err := reviews.Create(ctx, &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: on}}, metav1.CreateOptions{})
+			review, err := c.reviews.Create(ctx, &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: on}}, metav1.CreateOptions{})
 			switch {
 			case err != nil:
 				return "", err

@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
@@ -21,16 +20,15 @@ const recordKey = "record-v1"
 // fleetAccess is providers.Cluster on a real API server. Each record is a ConfigMap.
 type fleetAccess struct {
 	*NodeWatch
-	client  coreclient.NodeInterface
-	records coreclient.ConfigMapInterface
-	audit   *zap.Logger
+	api   clients
+	audit *zap.Logger
 }
 
 // objectName is a valid name for the Lease or ConfigMap of any text.
 func objectName(key string) string { return fmt.Sprintf("outrigger-%.10x", sha256.Sum256([]byte(key))) }
 
 func (f fleetAccess) Load(ctx context.Context, key string) (providers.Record, error) {
-	stored, err := f.records.Get(ctx, objectName(key), metav1.GetOptions{})
+	stored, err := f.api.configMaps.Get(ctx, objectName(key), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return providers.Record{}, nil
 	}
@@ -46,9 +44,9 @@ func (f fleetAccess) Save(ctx context.Context, key string, record providers.Reco
 		Data:       map[string]string{recordKey: record.Text},
 	}
 	if record.Version == "" {
-		_, err = f.records.Create(ctx, stored, metav1.CreateOptions{})
+		_, err = f.api.configMaps.Create(ctx, stored, metav1.CreateOptions{})
 	} else {
-		_, err = f.records.Update(ctx, stored, metav1.UpdateOptions{})
+		_, err = f.api.configMaps.Update(ctx, stored, metav1.UpdateOptions{})
 	}
 	return translate("writing ConfigMap "+stored.Name, err)
 }
@@ -56,13 +54,13 @@ func (f fleetAccess) Save(ctx context.Context, key string, record providers.Reco
 func (f fleetAccess) SetProviderID(ctx context.Context, node *corev1.Node, providerID string) error {
 	// The API server refuses to change a UID, or a providerID that is set.
 	patch, _ := json.Marshal(map[string]map[string]string{"metadata": {"uid": string(node.UID)}, "spec": {"providerID": providerID}})
-	_, err := f.client.Patch(ctx, node.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	_, err := f.api.nodes.Patch(ctx, node.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 	f.audit.Info("setting a Node's providerID", zap.String("node", node.Name), zap.String("providerID", providerID), zap.Error(err))
 	return translate("setting the providerID of Node "+node.Name, err)
 }
 
 func (f fleetAccess) DeleteNode(ctx context.Context, node *corev1.Node) error {
-	err := f.client.Delete(ctx, node.Name, *metav1.NewPreconditionDeleteOptions(string(node.UID)))
+	err := f.api.nodes.Delete(ctx, node.Name, *metav1.NewPreconditionDeleteOptions(string(node.UID)))
 	if apierrors.IsNotFound(err) {
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 )
 
-var nameForm = regexp.MustCompile(`^[\pL0-9._-]{1,64}$`)
+var nameForm = regexp.MustCompile(`^[\pL0-9._-]+$`)
 
 func (s *Sim) create(r *request) reply {
 	asked := r.entity
@@ -38,7 +38,7 @@ func (s *Sim) create(r *request) reply {
 	switch {
 	case !hasCluster || template.ID == "" || !s.setSize(vm, asked):
 		return fault(http.StatusNotFound, failed, "Entity not found")
-	case !nameForm.MatchString(vm.Name):
+	case !nameForm.MatchString(vm.Name) || len([]rune(vm.Name)) > 64:
 		return fault(http.StatusBadRequest, failed, "[Cannot add VM. The given name is too long or contains special characters.]")
 	case s.vms[vm.ID] != nil:
 		return fault(http.StatusBadRequest, failed, "[Cannot add VM. VM with the given Id already exists in the system.]")
