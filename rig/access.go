@@ -19,15 +19,21 @@ import (
 const ClusterName = "sim"
 
 // serve runs the real server, with full access to the cluster, for the back end that connect makes.
-func serve(ctx context.Context, p *Process, listener net.Listener, gpus providers.GPUs, connect func(providers.Cluster) (providers.Provider, error)) error {
+func serve(ctx context.Context, p *Process, listener net.Listener, gpus providers.GPUs, connect func(providers.Cluster, Config) (providers.Provider, error)) error {
 	nodes := cluster.NewNodeWatch(plainNodes{p.Client.CoreV1().Nodes()})
 	fleets := fleetAccess{nodes, p.Client.CoreV1()}
-	provider, err := connect(fleets)
+	load := func() (groups.Config, error) {
+		config := *p.config.Load()
+		provider, err := connect(fleets, config)
+		return groups.Config{Backends: []groups.Backend{{Name: p.Log.Name(), Provider: provider, GPUs: gpus}}, Steering: config.Steering}, err
+	}
+	first, err := load()
 	if err != nil {
 		return err
 	}
 	return server.Run(ctx, server.Options{
-		Backends: []groups.Backend{{Name: p.Log.Name(), Provider: provider, GPUs: gpus}}, Listener: listener, Log: p.Log,
+		Backends: first.Backends, Steering: first.Steering, Listener: listener, Log: p.Log,
+		Reload:  func(ctx context.Context, manager *groups.Manager) { p.reload(ctx, manager, load) },
 		Cluster: cluster.Access{Nodes: nodes, Leases: cluster.NewLeases(p.Client.CoordinationV1().Leases(metav1.NamespaceSystem), p.Log)},
 	})
 }

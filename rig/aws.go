@@ -53,11 +53,11 @@ func NewAWS(number int, groups ...awssim.Group) AWS {
 
 // Serve implements Site.
 func (a AWS) Serve(ctx context.Context, p *Process, listener net.Listener) error {
-	return serve(ctx, p, listener, aws.GPUs, func(providers.Cluster) (providers.Provider, error) {
+	return serve(ctx, p, listener, aws.GPUs, func(_ providers.Cluster, config Config) (providers.Provider, error) {
 		sdk, settings := a.Config(), aws.Config{}
 		sdk.HTTPClient = &http.Client{Transport: p.Reach(a.Sim)}
 		for _, group := range a.groups {
-			settings.Groups = append(settings.Groups, aws.GroupConfig{Name: group.Name})
+			settings.Groups = append(settings.Groups, aws.GroupConfig{Name: group.Name, Max: config.max(group.Name)})
 		}
 		return aws.New(sdk, settings, ClusterName), nil
 	})

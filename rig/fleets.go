@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"net"
 
@@ -31,8 +32,11 @@ func NewOVirt(timing ovirtsim.Timing, groups ...ovirt.GroupConfig) OVirt {
 
 // Serve implements Site.
 func (o OVirt) Serve(ctx context.Context, p *Process, listener net.Listener) error {
-	return serve(ctx, p, listener, providers.GPUs{}, func(cluster providers.Cluster) (providers.Provider, error) {
+	return serve(ctx, p, listener, providers.GPUs{}, func(cluster providers.Cluster, config Config) (providers.Provider, error) {
 		settings := o.Config(o.groups...)
+		for i, group := range settings.Groups {
+			settings.Groups[i].Max = *cmp.Or(config.max(group.Name), &group.Max)
+		}
 		settings.Transport = p.Reach(o.Sim)
 		return ovirt.Connect(ctx, settings, ClusterName, "", cluster)
 	})
@@ -78,8 +82,10 @@ func NewRack(group baremetal.GroupConfig, hosts ...redfishsim.Host) (Rack, error
 
 // Serve implements Site.
 func (r Rack) Serve(ctx context.Context, p *Process, listener net.Listener) error {
-	return serve(ctx, p, listener, providers.GPUs{}, func(cluster providers.Cluster) (providers.Provider, error) {
-		return baremetal.New(baremetal.Config{Groups: []baremetal.GroupConfig{r.group}}, "", cluster, p.Reach(r.Sim))
+	return serve(ctx, p, listener, providers.GPUs{}, func(cluster providers.Cluster, config Config) (providers.Provider, error) {
+		group := r.group
+		group.Max = cmp.Or(config.max(group.Name), group.Max)
+		return baremetal.New(baremetal.Config{Groups: []baremetal.GroupConfig{group}}, "", cluster, p.Reach(r.Sim))
 	})
 }
 

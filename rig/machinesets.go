@@ -32,7 +32,7 @@ func NewMachineSets(sets ...machinesim.Set) (MachineSets, error) {
 
 // Serve implements Site.
 func (s MachineSets) Serve(ctx context.Context, p *Process, listener net.Listener) error {
-	return serve(ctx, p, listener, machineset.GPUs, func(providers.Cluster) (providers.Provider, error) {
+	return serve(ctx, p, listener, machineset.GPUs, func(providers.Cluster, Config) (providers.Provider, error) {
 		config := s.Config()
 		config.Transport = p.Reach(config.Transport)
 		return machineset.Connect(ctx, machineset.Config{}, ClusterName, config)

@@ -26,6 +26,10 @@ type Process struct {
 	ended  chan struct{}
 	killed atomic.Bool
 	refuse atomic.Pointer[func(kube.Request) error]
+	meddle atomic.Pointer[Meddler]
+	// config and edited are a server's.
+	config *atomic.Pointer[Config]
+	edited chan struct{}
 
 	mu    sync.Mutex
 	conns []net.Conn
@@ -33,7 +37,7 @@ type Process struct {
 
 func (r *Rig) spawn(name string, run func(context.Context, *Process) error) *Process {
 	ctx, cancel := context.WithCancel(r.ctx)
-	p := &Process{cancel: cancel, ended: make(chan struct{})}
+	p := &Process{cancel: cancel, ended: make(chan struct{}), edited: make(chan struct{}, 1)}
 	p.Client, p.Log = r.Client(p.admit), r.log.Named(name)
 	r.tasks.Go(func() {
 		defer close(p.ended)
@@ -90,6 +94,22 @@ func (p *Process) disconnect() {
 	p.conns = nil
 }
 
+// Meddler stands between a process and its simulator.
+type Meddler func(request *http.Request, sim http.RoundTripper) (*http.Response, error)
+
+// Meddle hands meddler each request to the simulator.
+func (p *Process) Meddle(meddler Meddler) { p.meddle.Store(&meddler) }
+
+// Dead reports whether the process has been killed, or has ended.
+func (p *Process) Dead() bool {
+	select {
+	case <-p.ended:
+		return true
+	default:
+		return p.killed.Load()
+	}
+}
+
 // Reach is the process's way to a simulator.
 func (p *Process) Reach(sim http.RoundTripper) http.RoundTripper { return mortalTransport{p, sim} }
 
@@ -101,6 +121,9 @@ type mortalTransport struct {
 func (t mortalTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if t.process.killed.Load() {
 		return nil, errKilled
+	}
+	if meddler := t.process.meddle.Load(); meddler != nil {
+		return (*meddler)(request, t.sim)
 	}
 	return t.sim.RoundTrip(request)
 }

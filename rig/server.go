@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 	"sync/atomic"
 
 	"google.golang.org/grpc/test/bufconn"
@@ -20,11 +21,15 @@ type Server struct {
 	rig  *Rig
 	name string
 	site Site
-	run  atomic.Pointer[serverRun]
-	hung atomic.Bool
+	// run is the one of the instances that gets new connections.
+	run       atomic.Pointer[Instance]
+	instances []*Instance
+	config    atomic.Pointer[Config]
+	hung      atomic.Bool
 }
 
-type serverRun struct {
+// Instance is one run of a Server.
+type Instance struct {
 	*Process
 	listener *bufconn.Listener
 }
@@ -32,6 +37,7 @@ type serverRun struct {
 // Add starts a site's server. Cores started from now on use it.
 func (r *Rig) Add(name string, site Site) *Server {
 	s := &Server{rig: r, name: name, site: site}
+	s.config.Store(&Config{})
 	r.mu.Lock()
 	r.servers = append(r.servers, s)
 	r.mu.Unlock()
@@ -39,10 +45,31 @@ func (r *Rig) Add(name string, site Site) *Server {
 	return s
 }
 
-// Start runs the server anew, after Kill.
+// Start runs the server anew: after Kill, or beside the instances that are running.
 func (s *Server) Start() {
 	listener := bufconn.Listen(1 << 16)
-	s.run.Store(&serverRun{s.rig.spawn(s.name, func(ctx context.Context, p *Process) error { return s.site.Serve(ctx, p, listener) }), listener})
+	instance := &Instance{s.rig.spawn(s.name, func(ctx context.Context, p *Process) error {
+		p.config = &s.config
+		return s.site.Serve(ctx, p, listener)
+	}), listener}
+	s.instances = append(s.Instances(), instance)
+	s.run.Store(instance)
+}
+
+// Instances are those that are running, oldest first.
+func (s *Server) Instances() []*Instance {
+	return slices.DeleteFunc(slices.Clone(s.instances), (*Instance).Dead)
+}
+
+// Current is the instance that gets new connections.
+func (s *Server) Current() *Instance { return s.run.Load() }
+
+// Route breaks all connections to the server, and sends new ones to the instance.
+func (s *Server) Route(to *Instance) {
+	s.run.Store(to)
+	for _, instance := range s.instances {
+		instance.disconnect()
+	}
 }
 
 // Kill is SIGKILL.
@@ -58,7 +85,7 @@ func (s *Server) Hang(on bool) {
 
 func (s *Server) dial(ctx context.Context, caller *Process) (net.Conn, error) {
 	run := s.run.Load()
-	if run.killed.Load() {
+	if run.Dead() {
 		return nil, errors.New("connection refused")
 	}
 	conn, err := run.listener.DialContext(ctx)

@@ -21,12 +21,18 @@ import (
 // Request is a call to the API.
 type Request = api.Action
 
+// ErrReplyLost fails a request that is carried out all the same.
+var ErrReplyLost = errors.New("the reply was lost")
+
 // Client makes a client, each of whose requests fails with whatever admit returns for it.
 // A watch that is open already falls silent for as long as it would be refused.
 func (c *Cluster) Client(admit func(Request) error) *fake.Clientset {
 	client := &fake.Clientset{}
 	client.AddReactor("*", "*", func(request Request) (bool, runtime.Object, error) {
 		if err := admit(request); err != nil {
+			if errors.Is(err, ErrReplyLost) {
+				_, _ = c.serve(request)
+			}
 			return true, nil, err
 		}
 		object, err := c.serve(request)

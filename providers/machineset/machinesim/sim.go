@@ -43,6 +43,13 @@ func (s *Sim) Install(kinds ...Kind) {
 	s.kinds = append(s.kinds, kinds...)
 }
 
+// Version rises with each change to any object.
+func (s *Sim) Version() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.version
+}
+
 // Config is for the client under test. Only its requests are counted and meet faults.
 func (s *Sim) Config() *rest.Config { return s.config(true) }
 
