@@ -5,7 +5,6 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG TARGETARCH
-# The final image has no time zones of its own, and schedules need them.
 RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags=-s -tags grpcnotrace -o /out/ ./cmd/...
 
 FROM scratch
