@@ -22,7 +22,7 @@ dist:
 	rm -rf bin/dist
 	set -e; for arch in $(ARCHES); do \
 		name=outrigger-linux-$$arch; \
-		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build $(BUILD) -trimpath -ldflags=-s -o bin/dist/$$name/ ./cmd/...; \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build $(BUILD) -buildvcs=auto -trimpath -ldflags=-s -o bin/dist/$$name/ ./cmd/...; \
 		cp -R LICENSE README.md docs deploy bin/dist/$$name; \
 		tar -C bin/dist -czf bin/dist/$$name.tar.gz $$name; \
 		rm -r bin/dist/$$name; \
