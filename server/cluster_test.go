@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
+	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/server"
 	"github.com/outrigger-autoscaler/outrigger/server/cluster"
@@ -76,5 +77,27 @@ func TestClusterGivesTheSpellingAndGuardsUndrainedDeletes(t *testing.T) {
 		synctest.Wait()
 		assert.Equal(t, []string{"mem:///zone/M1"}, s.Running("g"))
 		servertest.RequireCode(t, codes.FailedPrecondition, s.DeleteMadeUp("g", "unregistered", "mem://m1"))
+	})
+}
+
+func TestANodeThatTheBackEndNamesIsItsMachineWhateverItsProviderID(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tied := group("g", "m1")
+		tied.Machines[0].NodeName = "n1"
+		s, nodes := serveInCluster(t, tied)
+		nodes.Add(liveNode("k3s://unrelated", corev1.ConditionTrue))
+		s.Pass(time.Second)
+		assert.Equal(t, []string{"k3s://unrelated"}, s.Running("g"))
+		for providerID, want := range map[string]struct {
+			group string
+			code  codes.Code // this back end denies every removal that reaches it
+		}{"k3s://unrelated": {"g", codes.PermissionDenied}, "k3s://earlier": {"", codes.InvalidArgument}} {
+			node := &pb.ExternalGrpcNode{Name: "n1", ProviderID: providerID}
+			reply, err := s.NodeGroupForNode(t.Context(), &pb.NodeGroupForNodeRequest{Node: node})
+			assert.NoError(t, err)
+			assert.Equal(t, want.group, reply.GetNodeGroup().GetId())
+			_, err = s.NodeGroupDeleteNodes(t.Context(), &pb.NodeGroupDeleteNodesRequest{Id: "g", Nodes: []*pb.ExternalGrpcNode{node}})
+			servertest.RequireCode(t, want.code, err)
+		}
 	})
 }

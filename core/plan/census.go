@@ -45,12 +45,19 @@ func (p *planner) takeCensus() {
 	}
 	p.sortPods(byName)
 
-	listed := map[GroupKey]bool{}
+	listed, spelled := map[GroupKey]bool{}, map[string]bool{}
+	for _, provider := range p.Providers {
+		for _, given := range provider.Groups {
+			for _, machine := range given.Machines {
+				spelled[machine.ProviderID] = true
+			}
+		}
+	}
 	for _, provider := range p.Providers {
 		for _, given := range provider.Groups {
 			g := p.newGroup(provider.Name, given)
 			p.groups, listed[g.key] = append(p.groups, g), true
-			g.join(byName, byID)
+			g.join(byName, byID, spelled)
 		}
 	}
 	maps.DeleteFunc(p.memory.groups, func(key GroupKey, _ *groupMemory) bool { return !listed[key] })
@@ -88,21 +95,18 @@ func Finished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-// join finds each machine's Node, however either spells the providerID.
-func (g *group) join(byName map[string]*node, byID map[string][]*node) {
+// join finds each machine's Node, however either spells the providerID. A Node that is
+// spelled exactly as one machine is no other's: some clouds' ids end in a number that repeats in each group.
+func (g *group) join(byName map[string]*node, byID map[string][]*node, spelled map[string]bool) {
 	g.awaited = g.target
 	for i := range g.Machines {
 		machine := &g.Machines[i]
 		id := providerid.Parse(machine.ProviderID)
 		var matches []*node
 		for _, n := range byID[id.Name] {
-			if n.Spec.ProviderID == machine.ProviderID || providerid.Parse(n.Spec.ProviderID).Same(id) {
+			if n.Spec.ProviderID == machine.ProviderID || !spelled[n.Spec.ProviderID] && providerid.Parse(n.Spec.ProviderID).Same(id) {
 				matches = append(matches, n)
 			}
-		}
-		// Some clouds end their ids in a number that is unique only within the group.
-		if exact := slices.IndexFunc(matches, func(n *node) bool { return n.Spec.ProviderID == machine.ProviderID }); exact >= 0 && len(matches) > 1 {
-			matches = slices.DeleteFunc(matches, func(n *node) bool { return n.Spec.ProviderID != machine.ProviderID })
 		}
 		if named := byName[machine.NodeName]; named != nil && len(matches) == 0 {
 			matches = []*node{named}

@@ -86,7 +86,7 @@ func (t *turn) resolve(nodes []*pb.ExternalGrpcNode) (slots, machines []string, 
 		}
 		id := providerid.Parse(providerID)
 		matches := slices.DeleteFunc(slices.Clone(byName[id.Name]), func(machine providers.Machine) bool { return !providerid.Parse(machine.ProviderID).Same(id) })
-		if providerID == "" && node.GetName() != "" {
+		if len(matches) == 0 && node.GetName() != "" && t.m.nodes.Called(node.GetName()).ProviderID == providerID {
 			matches = slices.DeleteFunc(slices.Clone(g.state.Machines), func(machine providers.Machine) bool { return machine.NodeName != node.GetName() })
 		}
 		switch {

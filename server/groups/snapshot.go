@@ -38,7 +38,7 @@ type Snapshot struct {
 
 	byID   map[string]*View
 	owners map[string][]owner // by providerid.ID.Name
-	// byNodeName gives the group of a Node that a back end ties to a machine. It serves those with no providerID.
+	// byNodeName gives the group of a Node that a back end ties to a machine. It serves those whose providerID does not.
 	byNodeName map[string]string
 	nodes      *identity.Nodes
 }
@@ -95,11 +95,14 @@ func (s *Snapshot) Owner(providerID string) *View {
 // Lookup is Owner for the autoscaler's question about a node, which shows that the Node exists if the caller is trusted.
 func (s *Snapshot) Lookup(node *pb.ExternalGrpcNode, trusted bool) *View {
 	providerID := node.GetProviderID()
-	if providerID == "" {
-		return s.byID[s.byNodeName[node.GetName()]]
-	}
 	view := s.Owner(providerID)
-	if _, isSlot := slotGroup(providerID); view != nil && trusted && !isSlot && !madeUp(node) {
+	if view == nil {
+		if group, tied := s.byNodeName[node.GetName()]; tied && s.nodes.Called(node.GetName()).ProviderID == providerID {
+			return s.byID[group]
+		}
+		return nil
+	}
+	if _, isSlot := slotGroup(providerID); trusted && !isSlot && !madeUp(node) {
 		s.nodes.Saw(providerid.Parse(providerID), providerID, node.GetName())
 	}
 	return view

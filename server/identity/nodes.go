@@ -64,6 +64,17 @@ func (n *Nodes) OfOr(machine providerid.ID, nodeName string) *Node {
 	if node := n.Of(machine); node.Present() || nodeName == "" {
 		return node
 	}
+	return n.Called(nodeName)
+}
+
+// Called is a Node that is known to exist, with its providerID if the cluster gives that.
+func (n *Nodes) Called(nodeName string) *Node {
+	host, _, _ := strings.Cut(nodeName, ".")
+	for _, node := range n.named(host) {
+		if node.Name == nodeName && node.Object != nil {
+			return &Node{Name: nodeName, ProviderID: node.Object.Spec.ProviderID, Object: node.Object}
+		}
+	}
 	return &Node{Name: nodeName, seenAt: time.Now()}
 }
 
