@@ -43,15 +43,16 @@ func oneIf(condition bool) float64 {
 
 // snapshotCollector reads gauges off the snapshot, so a group that is gone leaves no series behind.
 type snapshotCollector struct {
-	manager  *groups.Manager
-	failures *prometheus.CounterVec
+	manager *groups.Manager
+	metrics *metrics
 }
 
 func (c snapshotCollector) Describe(descs chan<- *prometheus.Desc) {
 	descs <- backendUp
 	descs <- configOK
 	descs <- groupMachines
-	c.failures.Describe(descs)
+	c.metrics.failures.Describe(descs)
+	c.metrics.provisioning.Describe(descs)
 	for _, gauge := range groupGauges {
 		descs <- gauge.desc
 	}
@@ -67,8 +68,9 @@ func (c snapshotCollector) Collect(samples chan<- prometheus.Metric) {
 		for _, gauge := range groupGauges {
 			samples <- prometheus.MustNewConstMetric(gauge.desc, prometheus.GaugeValue, gauge.value(view), view.Backend, view.NodeGroup.GetId())
 		}
-		// It is there from zero, or its first rise would not show.
-		samples <- c.failures.WithLabelValues(view.Backend, view.NodeGroup.GetId())
+		// These are there from zero, or their first rise would not show.
+		samples <- c.metrics.failures.WithLabelValues(view.Backend, view.NodeGroup.GetId())
+		samples <- c.metrics.provisioning.WithLabelValues(view.Backend, view.NodeGroup.GetId()).(prometheus.Histogram)
 		counts := map[string]float64{"running": 0, "creating": 0, "deleting": 0, "failed": 0}
 		for i := range view.Members {
 			if member := &view.Members[i]; member.Failure != nil {

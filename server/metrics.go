@@ -36,7 +36,7 @@ func newMetrics() *metrics {
 			Name: "outrigger_provisioning_failures_total", Help: "Attempts to get machines that the infrastructure turned down.",
 		}, []string{"backend", "group"}),
 	}
-	m.registry.MustRegister(m.calls, m.operations, m.provisioning, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(m.calls, m.operations, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 

@@ -56,7 +56,7 @@ func Run(ctx context.Context, options Options) error {
 	defer stopBackground()
 	metrics := newMetrics()
 	manager, runManager := newManager(options, metrics)
-	metrics.registry.MustRegister(snapshotCollector{manager, metrics.failures})
+	metrics.registry.MustRegister(snapshotCollector{manager, metrics})
 	tasks, ctx := errgroup.WithContext(ctx)
 	grpcServer, healthServer := newGRPCServer(options, manager, metrics.calls, ctx.Done())
 	httpServer := &http.Server{Handler: metrics.handler(healthServer), ReadHeaderTimeout: 10 * time.Second}

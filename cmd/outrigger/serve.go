@@ -36,6 +36,7 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		shrinkRuntime(settings)
 		level := zapcore.InfoLevel
 		if *verbosity >= everyCallVerbosity {
 			level = zapcore.DebugLevel
