@@ -50,7 +50,7 @@ e2e: build tools
 soak: build tools
 	go test -tags e2e,soak -count=1 -timeout=0 -v -run='^TestSoak$$' ./e2e $(TESTFLAGS)
 
-bench: build
+bench: build tools
 	go test -tags bench -run='^$$' -bench='$(BENCH)' -benchtime=1x -timeout=60m $(if $(STOCK_PROVIDER)$(STOCK_AUTOSCALER),$(ISOLATE)) $(TESTFLAGS) ./bench
 
 generate: tools
