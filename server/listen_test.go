@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -55,4 +56,14 @@ func TestListenRefusesUnusableTLSSettings(t *testing.T) {
 		_, _, err := server.Listen("127.0.0.1:0", server.TLSSettings{TLSFiles: files}, true)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestTLSFilesMayBeSavedOnWindows(t *testing.T) {
+	files := selfSigned(t)
+	for _, path := range []string{files.Cert, files.Key} {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(path, []byte("\ufeff"+strings.ReplaceAll(string(text), "\n", "\r\n")), 0o600))
+	}
+	assert.NoError(t, server.TLSSettings{TLSFiles: files}.Check())
 }

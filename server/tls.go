@@ -1,16 +1,17 @@
 package server
 
 import (
+	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"sync/atomic"
 
 	"go.uber.org/zap"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
 // TLSFiles name the PEM files for mutual TLS: all three, or none.
@@ -90,17 +91,15 @@ func (f TLSFiles) load() (*tls.Config, error) {
 	case f.CA == "":
 		return nil, errors.New(incomplete + "--ca-cert (tls.ca)")
 	}
-	certificate, err := tls.LoadX509KeyPair(f.Cert, f.Key)
-	if err != nil {
+	chain, chainErr := providers.ReadText(f.Cert)
+	key, keyErr := providers.ReadText(f.Key)
+	certificate, pairErr := tls.X509KeyPair([]byte(chain), []byte(key))
+	if err := cmp.Or(chainErr, keyErr, pairErr); err != nil {
 		return nil, fmt.Errorf("--cert and --key-cert: %w", err)
 	}
-	authorities, err := os.ReadFile(f.CA)
+	pool, err := providers.ReadCAs(f.CA)
 	if err != nil {
 		return nil, fmt.Errorf("--ca-cert: %w", err)
-	}
-	pool := x509.NewCertPool()
-	if !pool.AppendCertsFromPEM(authorities) {
-		return nil, fmt.Errorf("--ca-cert: %s holds no PEM certificate", f.CA)
 	}
 	return &tls.Config{Certificates: []tls.Certificate{certificate}, ClientCAs: pool, ClientAuth: tls.RequireAndVerifyClientCert, SessionTicketsDisabled: true}, nil
 }

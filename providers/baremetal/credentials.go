@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/outrigger-autoscaler/outrigger/providers/fleet"
+	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
 // Credentials say where a BMC's user name and password are. They are read each time that they are used.
@@ -63,7 +63,7 @@ func (c *Credentials) readPart(part, file, variable string) (value string, err e
 	value, source := os.Getenv(variable), "the variable that "+part+"Env names"
 	if file != "" {
 		source = file
-		if value, err = fleet.ReadText(file); err != nil {
+		if value, err = providers.ReadText(file); err != nil {
 			return "", fmt.Errorf("credentials: %w", err)
 		}
 	}

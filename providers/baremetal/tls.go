@@ -3,13 +3,12 @@ package baremetal
 import (
 	"crypto/sha256"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/outrigger-autoscaler/outrigger/providers/fleet"
+	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
 // TLS says how a BMC's certificate is checked. With nothing set, that is against the system's CAs.
@@ -49,13 +48,9 @@ func (t *TLS) config() (*tls.Config, error) {
 		// The pin replaces the check of chain and name, which a BMC's own certificate seldom passes.
 		return &tls.Config{InsecureSkipVerify: true, VerifyConnection: t.SHA256.verify}, nil
 	case t.CAFile != "":
-		text, err := fleet.ReadText(t.CAFile)
+		authorities, err := providers.ReadCAs(t.CAFile)
 		if err != nil {
 			return nil, fmt.Errorf("tls.caFile: %w", err)
-		}
-		authorities := x509.NewCertPool()
-		if !authorities.AppendCertsFromPEM([]byte(text)) {
-			return nil, fmt.Errorf("tls.caFile: %s holds no PEM certificate, which begins with a line -----BEGIN CERTIFICATE-----", t.CAFile)
 		}
 		return &tls.Config{RootCAs: authorities}, nil
 	}

@@ -2,14 +2,13 @@ package ovirt
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net/http"
 	"os"
 	"strings"
 	"time"
 
-	"github.com/outrigger-autoscaler/outrigger/providers/fleet"
+	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
 func (c *Config) password() (password string, err error) {
@@ -21,7 +20,7 @@ func (c *Config) password() (password string, err error) {
 		password = os.Getenv(c.PasswordEnv)
 	default:
 		source = "passwordFile: " + c.PasswordFile
-		if password, err = fleet.ReadText(c.PasswordFile); err != nil {
+		if password, err = providers.ReadText(c.PasswordFile); err != nil {
 			return "", fmt.Errorf("passwordFile: %w", err)
 		}
 	}
@@ -37,12 +36,9 @@ func (c *Config) transport() (http.RoundTripper, error) {
 	}
 	verify := &tls.Config{MinVersion: tls.VersionTLS12}
 	if c.CAFile != "" {
-		certificates, err := fleet.ReadText(c.CAFile)
-		if err != nil {
+		var err error
+		if verify.RootCAs, err = providers.ReadCAs(c.CAFile); err != nil {
 			return nil, fmt.Errorf("caFile: %w", err)
-		}
-		if verify.RootCAs = x509.NewCertPool(); !verify.RootCAs.AppendCertsFromPEM([]byte(certificates)) {
-			return nil, fmt.Errorf("caFile: %s holds no PEM certificate", c.CAFile)
 		}
 	}
 	// The engine's Apache drops a connection after 5 idle seconds; a POST must not meet that.

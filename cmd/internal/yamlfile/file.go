@@ -9,27 +9,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
-// MaxBytes is the size of the largest file that is read: that of a ConfigMap.
-const MaxBytes = 1 << 20
-
-// Read returns a file's content, or refuses one above MaxBytes without reading it all.
+// Read returns a file's text, as Decode and Documents take it.
 func Read(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
-	if err == nil && len(text) > MaxBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", path)
-	}
-	return text, err
+	text, err := providers.ReadText(path)
+	return []byte(text), err
 }
 
 // Load reads a file into the struct that target points to.

@@ -70,7 +70,7 @@ func TestDecodeBoundsWhatAliasesExpandTo(t *testing.T) {
 
 func TestLoadTakesAFileUpToTheLimit(t *testing.T) {
 	path, text := filepath.Join(t.TempDir(), "settings.yaml"), "name: a\n#"
-	text += strings.Repeat("x", yamlfile.MaxBytes-len(text))
+	text += strings.Repeat("x", 1<<20-len(text))
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	require.NoError(t, yamlfile.Load(path, new(settings)))
 	require.NoError(t, os.WriteFile(path, []byte(text+"x"), 0o600))
