@@ -15,12 +15,14 @@ import (
 
 const oneBackend = "backends:\n- aws: {groups: [{name: g}]}\n"
 
-func loadFlags(t *testing.T, args ...string) (*config, error) {
+func flagsOf(t *testing.T, args ...string) *configFlags {
 	set := pflag.NewFlagSet("serve", pflag.ContinueOnError)
 	flags := addConfigFlags(set)
 	require.NoError(t, set.Parse(args))
-	return flags.load()
+	return flags
 }
+
+func loadFlags(t *testing.T, args ...string) (*config, error) { return flagsOf(t, args...).load() }
 
 func fileWith(t *testing.T, text string) string {
 	path := filepath.Join(t.TempDir(), "file")

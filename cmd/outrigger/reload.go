@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -23,8 +22,7 @@ const (
 	// The file is read, not watched: Kubernetes swaps a link two folders up.
 	reloadInterval = time.Second
 	// An edit that was refused is tried again, since the fault may be in a Secret or the infrastructure.
-	reloadRetry  = 15 * time.Second
-	trialTimeout = 30 * time.Second
+	reloadRetry = 15 * time.Second
 )
 
 // reloader puts edits of the config file in force, whole or not at all.
@@ -35,9 +33,12 @@ type reloader struct {
 	access   cluster.Access
 	tls      *server.TLS
 	log      *zap.Logger
+	// onTrial are the back ends that are connected and not yet in force, by name.
+	onTrial map[string]trial
 }
 
 func (r *reloader) run(ctx context.Context, manager *groups.Manager) {
+	defer r.endTrials()
 	var seen, tried []byte
 	var refusal error
 	var retryAt time.Time
@@ -70,11 +71,9 @@ func (r *reloader) apply(ctx context.Context, manager *groups.Manager) error {
 	if err := errors.Join(r.inForce.checkEdit(edited), edited.TLS.Check()); err != nil {
 		return err
 	}
-	var backends []groups.Backend
-	for _, wanted := range edited.Backends {
-		backend, err := r.backendFor(ctx, wanted, edited.ClusterName)
-		if backends = append(backends, backend); err != nil {
-			r.closeUnused(backends)
+	backends := make([]groups.Backend, len(edited.Backends))
+	for i, wanted := range edited.Backends {
+		if backends[i], err = r.backendFor(ctx, wanted, edited.ClusterName); err != nil {
 			return err
 		}
 	}
@@ -86,6 +85,7 @@ func (r *reloader) apply(ctx context.Context, manager *groups.Manager) error {
 		r.log.Info("the edited config is in force")
 	}
 	r.inForce, r.backends = edited, backends
+	r.endTrials()
 	return nil
 }
 
@@ -102,30 +102,4 @@ func (c *config) checkEdit(edited *config) error {
 	}
 	slices.SortFunc(errs, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
 	return errors.Join(errs...)
-}
-
-// backendFor keeps a back end whose settings are unchanged. Another must show that it can be listed.
-func (r *reloader) backendFor(ctx context.Context, wanted backendConfig, clusterName string) (groups.Backend, error) {
-	if i := slices.IndexFunc(r.inForce.Backends, func(b backendConfig) bool { return reflect.DeepEqual(b, wanted) }); i >= 0 && clusterName == r.inForce.ClusterName {
-		return r.backends[i], nil
-	}
-	backend, err := wanted.connect(context.WithoutCancel(ctx), clusterName, r.access)
-	if err != nil {
-		return groups.Backend{}, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
-	defer cancel()
-	if _, err := backend.Provider.Groups(ctx); err != nil {
-		return backend, fmt.Errorf("back end %s cannot be read with the new settings: %w", backend.Name, err)
-	}
-	return backend, nil
-}
-
-func (r *reloader) closeUnused(backends []groups.Backend) {
-	for _, backend := range backends {
-		closer, closes := backend.Provider.(io.Closer)
-		if closes && !slices.ContainsFunc(r.backends, func(used groups.Backend) bool { return used.Provider == backend.Provider }) {
-			_ = closer.Close()
-		}
-	}
 }

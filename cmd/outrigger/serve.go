@@ -68,7 +68,7 @@ func serve(ctx context.Context, flags *configFlags, settings *config, dryRun boo
 	}
 	options.Listener, options.TLS, options.MetricsListener, options.DryRun = listener, secured, metrics, dryRun
 	if flags.file != "" {
-		options.Reload = (&reloader{flags: flags, inForce: settings, backends: options.Backends, access: options.Cluster, tls: secured, log: log}).run
+		options.Reload = (&reloader{flags: flags, inForce: settings, backends: options.Backends, access: options.Cluster, tls: secured, log: log, onTrial: map[string]trial{}}).run
 	}
 	log.Info("listening", fields...)
 	return server.Run(ctx, options)
