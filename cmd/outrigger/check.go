@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/outrigger-autoscaler/outrigger/cmd/internal/inspect"
 	pb "github.com/outrigger-autoscaler/outrigger/proto/outrigger/v1"
@@ -49,11 +50,28 @@ func checkCommand() *cobra.Command {
 	return command
 }
 
-func check(ctx context.Context, settings *config, doing func(string)) (status *pb.StatusResponse, findings []providers.Finding, err error) {
+func check(ctx context.Context, settings *config, doing func(string)) (*pb.StatusResponse, []providers.Finding, error) {
 	doing("connecting")
-	options, err := settings.connect(ctx, zap.NewNop())
+	// Connecting warns of each permission that a service account lacks.
+	warnings, logged := observer.New(zap.WarnLevel)
+	options, err := settings.connect(ctx, zap.New(warnings))
 	if err != nil {
 		return nil, nil, err
+	}
+	options.Log = zap.NewNop()
+	status, findings, err := examine(ctx, options, doing)
+	for _, warning := range logged.All() {
+		findings = append(findings, providers.Finding{Message: warning.Message})
+	}
+	return status, findings, err
+}
+
+func examine(ctx context.Context, options server.Options, doing func(string)) (status *pb.StatusResponse, findings []providers.Finding, err error) {
+	for _, backend := range options.Backends {
+		if prober, probes := backend.Provider.(providers.Prober); probes {
+			doing("waiting for the machines of back end " + backend.Name)
+			prober.Probe(ctx)
+		}
 	}
 	doing("listing the groups")
 	err = server.Inspect(ctx, options, func(listed *pb.StatusResponse) {

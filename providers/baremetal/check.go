@@ -9,9 +9,24 @@ import (
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
-// Check implements providers.Checker. Unlike a listing, it waits for every BMC.
+// Probe implements providers.Prober.
+func (p provider) Probe(ctx context.Context) {
+	var probes []*probe
+	for _, h := range p.racks.hosts {
+		if !h.Maintenance {
+			probes = append(probes, p.racks.refresh(h, false))
+		}
+	}
+	for _, begun := range slices.DeleteFunc(probes, func(begun *probe) bool { return begun == nil }) {
+		select {
+		case <-begun.done:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// Check implements providers.Checker.
 func (p provider) Check(context.Context) (findings []providers.Finding) {
-	p.racks.probes.Wait()
 	for _, id := range slices.Sorted(maps.Keys(p.racks.hosts)) {
 		h := p.racks.hosts[id]
 		if _, _, err := h.last(); err != nil && !h.Maintenance {
