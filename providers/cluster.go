@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -52,4 +53,9 @@ func Ready(node *corev1.Node) bool {
 	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
+}
+
+// MayAwaitDevices reports whether a Node is so new that a device which it lacks may only wait for its driver and plugin.
+func MayAwaitDevices(node *corev1.Node) bool {
+	return time.Since(node.CreationTimestamp.Time) < 15*time.Minute
 }

@@ -28,7 +28,8 @@ type scope struct{ group, shape string }
 
 // Observe learns the least that the Ready Nodes of each shape report, and says whether that is news.
 func (l *Learned) Observe(samples []Sample) (changed bool) {
-	seen := map[scope]Figures{}
+	// settled has the groups with a Node that is old enough to have all its devices.
+	seen, settled := map[scope]Figures{}, map[scope]bool{}
 	for _, sample := range samples {
 		if !providers.Ready(sample.Node) {
 			continue
@@ -52,7 +53,8 @@ func (l *Learned) Observe(samples []Sample) (changed bool) {
 			}
 			seen[where][name] = figure
 		}
-		if own := (scope{sample.Group, sample.Shape}); seen[own] == nil {
+		own := scope{sample.Group, sample.Shape}
+		if settled[own] = settled[own] || !providers.MayAwaitDevices(sample.Node); seen[own] == nil {
 			seen[own] = Figures{} // forgets a device that the group's Nodes no longer have
 		}
 	}
@@ -60,6 +62,11 @@ func (l *Learned) Observe(samples []Sample) (changed bool) {
 		l.figures = map[scope]Figures{}
 	}
 	for where, figures := range seen {
+		for name, before := range l.figures[where] {
+			if _, has := figures[name]; !has && where.group != "" && !settled[where] {
+				figures[name] = before
+			}
+		}
 		changed = changed || !maps.EqualFunc(l.figures[where], figures, func(a, b Figure) bool {
 			return a.Origin == b.Origin && a.Capacity.Equal(b.Capacity) && a.Allocatable.Equal(b.Allocatable)
 		})
