@@ -53,9 +53,7 @@ type Cluster struct {
 func Start(ctx context.Context, client kubernetes.Interface, namespace string, urgent func()) (*Cluster, error) {
 	c := &Cluster{}
 	c.factory = informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(c.trim))
-	c.pods = c.factory.InformerFor(&corev1.Pod{}, func(client kubernetes.Interface, _ time.Duration) cache.SharedIndexInformer {
-		return coreinformers.NewFilteredPodInformer(client, "", 0, nil, selecting("status.phase!=Succeeded,status.phase!=Failed"))
-	})
+	c.pods = c.factory.InformerFor(&corev1.Pod{}, c.podInformer)
 	c.priorities = c.factory.InformerFor(&corev1.ConfigMap{}, func(client kubernetes.Interface, _ time.Duration) cache.SharedIndexInformer {
 		return coreinformers.NewFilteredConfigMapInformer(client, namespace, 0, nil, selecting("metadata.name="+PriorityConfigMap))
 	})
@@ -128,6 +126,13 @@ func (c *Cluster) Changes() uint64 { return c.changes.Load() }
 
 // Err is set while news from the cluster may be missing.
 func (c *Cluster) Err() error { return c.health.err() }
+
+// Node is what has been heard of one, or nil.
+func (c *Cluster) Node(name string) *corev1.Node {
+	object, _, _ := c.nodes.GetStore().GetByKey(name) // a store in memory cannot fail
+	node, _ := object.(*corev1.Node)
+	return node
+}
 
 // Snapshot copies the informers' contents.
 func (c *Cluster) Snapshot() Snapshot {
