@@ -51,7 +51,7 @@ func (d Drainer) Restore(ctx context.Context, node *corev1.Node) error {
 		if ours, recorded := live.Annotations[cordonAnnotation]; ours == "true" || !recorded && d.Settings.ScaleDown.Cordon && plan.HasDeletionTaint(live) {
 			live.Spec.Unschedulable = false
 		}
-		live.Spec.Taints = slices.DeleteFunc(live.Spec.Taints, func(t corev1.Taint) bool { return t.Key == plan.DeletionTaint })
+		live.Spec.Taints = slices.DeleteFunc(live.Spec.Taints, plan.IsRemovalTaint)
 		delete(live.Annotations, cordonAnnotation)
 		return nil
 	})

@@ -29,6 +29,8 @@ type Kind struct {
 	namesHosts bool
 	// plain is for one that asks a Node for nothing but CPU, memory and a place.
 	plain bool
+	// meek is for one that never preempts.
+	meek bool
 }
 
 func newKind(essence *corev1.Pod) *Kind {
@@ -44,6 +46,7 @@ func newKind(essence *corev1.Pod) *Kind {
 		k.Unsimulated = "a resource claim"
 	}
 	k.plain = len(essence.Spec.Volumes)+len(essence.Spec.Containers[0].Ports)+len(resources.GetScalarResources()) == 0 && resources.GetEphemeralStorage() == 0
+	k.meek = essence.Spec.PreemptionPolicy != nil && *essence.Spec.PreemptionPolicy == corev1.PreemptNever
 	k.repelled = selectors(info.RequiredAntiAffinityTerms)
 	k.counted = slices.Concat(k.repelled, selectors(info.RequiredAffinityTerms))
 	for _, constraint := range essence.Spec.TopologySpreadConstraints {

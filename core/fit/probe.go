@@ -155,7 +155,8 @@ func (p *Probe) neighbourStage() *stage {
 
 func (p *Probe) hasRoom(n *Node) bool {
 	kind := p.pod.Kind
-	return (kind.MilliCPU <= n.milliCPU || kind.MilliCPU == 0) && (kind.Memory <= n.memory || kind.Memory == 0) && n.slots > 0 && !n.removed
+	return (kind.MilliCPU <= n.milliCPU || kind.MilliCPU == 0) && (kind.Memory <= n.memory || kind.Memory == 0) && n.slots > 0 && !n.removed &&
+		(!n.Lent || !kind.meek)
 }
 
 // Fits reports whether the scheduler would let the pod run on the Node.

@@ -37,6 +37,8 @@ type class struct {
 type Node struct {
 	*corev1.Node
 	Pods []*Pod
+	// Lent is for one whose free room is in use by pods that are left out, since others may preempt them.
+	Lent bool
 
 	class   *class
 	removed bool

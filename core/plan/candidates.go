@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/cluster-autoscaler/pkg/simulator/drainability"
 	"sigs.k8s.io/cluster-autoscaler/pkg/simulator/drainability/rules"
 	"sigs.k8s.io/cluster-autoscaler/pkg/simulator/options"
+	stock "sigs.k8s.io/cluster-autoscaler/pkg/utils/drain"
 	"sigs.k8s.io/cluster-autoscaler/pkg/utils/gpu"
 
 	"github.com/outrigger-autoscaler/outrigger/core/fit"
@@ -122,6 +123,8 @@ func (p *planner) keptAnyway(n *node) string {
 		return "it is not certain which machine it is"
 	case p.promised[n.simulated]:
 		return "pending pods are about to use it"
+	case slices.ContainsFunc(n.pods, mustMove) && !p.rested(p.memory.drainRests[n.UID]):
+		return "its last removal failed"
 	}
 	return ""
 }
@@ -141,6 +144,8 @@ func (c *candidate) sortPods(drainable rules.Rules, drain *drainability.DrainCon
 		case status.Outcome == drainability.WaitForCompletion:
 			return "pod " + pod.Name + " may be evicted only on completion"
 		case !mustMove(pod):
+		case stock.HasNotSafeToEvictAnnotation(&pod.Pod): // the rules overlook this on an old system pod
+			return "pod " + pod.Name + " is annotated as not safe to evict"
 		case pod.Kind.Unsimulated != "":
 			return "pod " + pod.Name + " has " + pod.Kind.Unsimulated + ", which is not simulated"
 		default:

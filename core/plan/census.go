@@ -3,7 +3,6 @@ package plan
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +21,8 @@ type node struct {
 	contested bool
 	state     nodeState
 	pods      []*fit.Pod
+	// lent is for one that also runs expendable pods.
+	lent      bool
 	simulated *fit.Node
 }
 
@@ -81,7 +82,11 @@ func (p *planner) sortPods(nodes map[string]*node) {
 			name = pod.Status.NominatedNodeName // it is preempting others there
 		}
 		switch n := nodes[name]; {
-		case Finished(&pod.Pod), pod.Kind.Priority < p.Settings.ExpendablePodsPriorityCutoff:
+		case Finished(&pod.Pod):
+		case pod.Kind.Priority < p.Settings.ExpendablePodsPriorityCutoff:
+			if n != nil && mustMove(pod) {
+				n.lent = true
+			}
 		case n != nil:
 			n.pods = append(n.pods, pod)
 		case pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && len(pod.Spec.SchedulingGates) == 0 && !pod.Kind.Daemon:
@@ -135,13 +140,12 @@ func (p *planner) followMachines(g *group) {
 		waiting[machine.ProviderID] = since(memory.waiting, machine.ProviderID, p.Now)
 	}
 	for _, n := range g.nodes {
-		born := n.CreationTimestamp.Time
+		n.state = p.stateOf(n, n.CreationTimestamp.Time)
 		// A host that is powered on again may still have its old Node.
-		if id := n.machine.ProviderID; !isReady(n.Node) && (!memory.waiting[id].IsZero() || memory.isNew(id)) {
+		if id := n.machine.ProviderID; n.state != ready && n.state != leaving && (!memory.waiting[id].IsZero() || memory.isNew(id)) {
 			waiting[id] = since(memory.waiting, id, p.Now)
-			born = slices.MaxFunc([]time.Time{born, waiting[id]}, time.Time.Compare)
+			n.state = p.stateOf(n, slices.MaxFunc([]time.Time{n.CreationTimestamp.Time, waiting[id]}, time.Time.Compare))
 		}
-		n.state = p.stateOf(n, born)
 		g.counts.add(n.state)
 	}
 	memory.waiting, memory.previous = waiting, g.Group
@@ -172,19 +176,6 @@ func isReady(n *corev1.Node) (ready bool) {
 		ready = ready || condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
 	}
 	return ready
-}
-
-// lacksDevice reports whether a device plugin is yet to announce what the group's template promises.
-func lacksDevice(n *node) bool {
-	if n.group == nil || n.group.Template == nil {
-		return false
-	}
-	for name, promised := range n.group.Template.Status.Allocatable {
-		if has := n.Status.Allocatable[name]; strings.Contains(string(name), "/") && has.IsZero() && !promised.IsZero() {
-			return true
-		}
-	}
-	return false
 }
 
 func (c *Counts) add(state nodeState) {

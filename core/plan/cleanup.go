@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/outrigger-autoscaler/outrigger/core/remote"
@@ -47,13 +48,22 @@ func (p *planner) giveUp(g *group, strays []*node) {
 		if failed[machine.ProviderID] = true; !memory.failed[machine.ProviderID] {
 			fresh = failure
 		}
-		if machine.Failure != nil {
+		// At the minimum it cannot be given up until the group has grown.
+		if machine.Failure != nil && g.Target > g.Min {
 			g.failure = failure
 		}
 		if i := slices.IndexFunc(strays, func(n *node) bool { return mayBe(n, g, machine) }); i >= 0 {
 			p.plan.Problems = append(p.plan.Problems, fmt.Sprintf("%s seems not to have joined, and is kept because it may be Node %s; set that Node's providerID", machine.ProviderID, strays[i].Name))
 		} else if machine.Failure != nil || p.plan.Healthy {
 			victims = append(victims, remote.Victim{ProviderID: machine.ProviderID, Reason: reason})
+		}
+	}
+
+	for _, n := range g.nodes {
+		if id := n.machine.ProviderID; n.state == unready && !memory.waiting[id].IsZero() {
+			if failed[id] = true; !memory.failed[id] {
+				fresh = &remote.Failure{Code: timeout.Code, Message: fmt.Sprintf("Node %s did not start within %s", n.Name, p.Settings.MaxNodeStartupTime)}
+			}
 		}
 	}
 
@@ -96,22 +106,33 @@ func mayBe(n *node, g *group, machine *remote.Machine) bool {
 	}
 	_, controlPlane := n.Labels["node-role.kubernetes.io/control-plane"]
 	_, master := n.Labels["node-role.kubernetes.io/master"]
-	return n.Spec.ProviderID == "" && machine.Failure == nil && !controlPlane && !master &&
-		(g.Template == nil || g.Template.Status.Capacity.Cpu().Equal(*n.Status.Capacity.Cpu()))
+	// k3s and RKE2 make up a providerID from the Node's name.
+	anonymous := n.Spec.ProviderID == "" || strings.HasSuffix(n.Spec.ProviderID, "://"+n.Name)
+	return anonymous && machine.Failure == nil && !controlPlane && !master && (g.Template == nil || resembles(n.Node, g.Template))
+}
+
+// resembles allows for a group of mixed types, whose template is the smallest. Well-known labels may come from a cloud controller.
+func resembles(n, template *corev1.Node) bool {
+	larger := n.Status.Capacity.Cpu().Cmp(*template.Status.Capacity.Cpu())
+	for key := range missingLabels(n, template) {
+		if !strings.Contains(key, "kubernetes.io/") && !strings.Contains(key, "k8s.") && !namesPlace(key) {
+			return larger == 0
+		}
+	}
+	return larger >= 0
 }
 
 // restore finds the Nodes of removals that were cut short.
 func (p *planner) restore() {
-	allKnown := !slices.ContainsFunc(p.Providers, func(provider Provider) bool { return !provider.Known || provider.Err != nil })
 	tainted := map[types.UID]time.Time{}
 	for _, n := range p.nodes {
-		if _, removing := p.Leaving[n.Name]; removing || !HasDeletionTaint(n.Node) {
+		if _, removing := p.Leaving[n.Name]; removing || !slices.ContainsFunc(n.Spec.Taints, IsRemovalTaint) {
 			continue
 		}
 		wait := doubtTime
 		switch {
 		case n.group != nil && n.group.Frozen == "" && !n.machine.Deleting:
-		case n.group == nil && allKnown && isReady(n.Node):
+		case n.group == nil && p.allKnown() && HasDeletionTaint(n.Node) && isReady(n.Node):
 			wait = p.Settings.Group.ProvisionTime // still alive after that, its group must have been dropped
 		default:
 			continue

@@ -2,6 +2,8 @@ package plan
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,7 +30,7 @@ type group struct {
 	// awaited is how much of the target has no Node, and hopeless how much of that never will.
 	awaited, hopeless int
 	counts            Counts
-	// failure is why a machine that is still in the group has not come up.
+	// failure is why a machine that is yet to be given up has not come up.
 	failure *remote.Failure
 
 	// predicted is its next Node, and each what that counts towards the limits.
@@ -36,10 +38,12 @@ type group struct {
 	each      Amount
 	daemons   []*fit.Pod
 	template  *fit.Template
+	// unkept names what its template promises and its newest Node came without.
+	unkept []string
 
-	// ordered, for pods, and unneeded are this plan's doing.
-	ordered, unneeded int
-	pods              []*fit.Pod
+	// ordered is how many Nodes this plan adds, for pods.
+	ordered int
+	pods    []*fit.Pod
 }
 
 func (p *planner) newGroup(provider string, given *remote.Group) *group {
@@ -49,7 +53,7 @@ func (p *planner) newGroup(provider string, given *remote.Group) *group {
 		g.writing, g.target = true, max(target, g.target)
 	}
 	for name, bounds := range p.Settings.Bounds {
-		if _, short, _ := strings.Cut(name, "/"); name == given.ID || short == given.ID {
+		if g.isCalled(name) {
 			g.max = min(g.max, int(bounds.Max))
 			g.min = max(g.min, min(int(bounds.Min), g.max))
 		}
@@ -63,6 +67,24 @@ func (p *planner) newGroup(provider string, given *remote.Group) *group {
 	override(&options.ZeroOrMax, over.ZeroOrMax)
 	override(&options.IgnoreDaemonSetsUtilization, over.IgnoreDaemonSetsUtilization)
 	return g
+}
+
+func (g *group) isCalled(name string) bool {
+	_, short, _ := strings.Cut(name, "/")
+	return name == g.ID || short == g.ID
+}
+
+// checkBounds reports those that bound nothing, as after a typing error.
+func (p *planner) checkBounds() {
+	for _, name := range slices.Sorted(maps.Keys(p.Settings.Bounds)) {
+		if p.allKnown() && !slices.ContainsFunc(p.groups, func(g *group) bool { return g.isCalled(name) }) {
+			p.plan.Problems = append(p.plan.Problems, "a MachineAutoscaler has the target "+name+", which is no provider's group")
+		}
+	}
+}
+
+func (p *planner) allKnown() bool {
+	return !slices.ContainsFunc(p.Providers, func(provider Provider) bool { return !provider.Known || provider.Err != nil })
 }
 
 func override[T any](value, over *T) {

@@ -53,10 +53,10 @@ func (p *planner) amountOf(n *corev1.Node) Amount {
 	return amount
 }
 
-// amountOfNode counts the GPUs that a starting Node is yet to announce.
+// amountOfNode counts the GPUs that a Node is yet to announce.
 func (p *planner) amountOfNode(n *node) Amount {
 	amount := p.amountOf(n.Node)
-	if n.group != nil && n.state == starting {
+	if n.group != nil && n.state == starting || lacksDevice(n) {
 		amount.raiseTo(Amount{GPUs: n.group.each.GPUs})
 	}
 	return amount
@@ -76,23 +76,6 @@ func (p *planner) passedMaximum(size, each Amount, more int) string {
 	for kind := range each.GPUs {
 		if limit, limited := limits.GPUs[kind]; limited && size.GPUs[kind] > limit.Max {
 			return "max cluster " + kind + " limit reached"
-		}
-	}
-	return ""
-}
-
-// passedMinimum names the minimum that losing a Node would pass, or is empty.
-func (p *planner) passedMinimum(size, lost Amount) string {
-	limits := p.Settings.Limits
-	switch size.add(lost, -1); {
-	case size.Cores < limits.Cores.Min:
-		return "the cluster is at its minimum of cores"
-	case size.Memory < limits.Memory.Min:
-		return "the cluster is at its minimum of memory"
-	}
-	for kind := range lost.GPUs {
-		if size.GPUs[kind] < limits.GPUs[kind].Min {
-			return "the cluster is at its minimum of " + kind
 		}
 	}
 	return ""

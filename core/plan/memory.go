@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"regexp"
 	"time"
 
@@ -10,8 +11,12 @@ import (
 	"github.com/outrigger-autoscaler/outrigger/core/settings"
 )
 
-// cleanupRetry is the wait after a provider has refused to give up a machine.
-const cleanupRetry = 30 * time.Second
+const (
+	// cleanupRetry is the wait after a provider has refused to give up a machine.
+	cleanupRetry = 30 * time.Second
+	// Each removal that fails may have evicted pods for nothing, and its cause may well last.
+	firstDrainRest, longestDrainRest, drainRestReset = 5 * time.Minute, 24 * time.Hour, 48 * time.Hour
+)
 
 // Memory is what one plan passes to the next: timers and hints. Losing it makes
 // waits begin again, and never lets a limit be passed. The zero value is ready to use.
@@ -19,6 +24,8 @@ type Memory struct {
 	groups map[GroupKey]*groupMemory
 	// unneeded and tainted give, by Node, since when it has been so.
 	unneeded, tainted map[types.UID]time.Time
+	// drainRests are for Nodes with pods whose removal has failed.
+	drainRests map[types.UID]rest
 	// hints keep a pending pod on the group that was grown for it, so that it takes no other pod's room.
 	hints      map[types.UID]hint
 	priorities map[*regexp.Regexp]int
@@ -42,9 +49,10 @@ type groupMemory struct {
 	unfilled      int
 	unfilledSince time.Time
 
+	promise promise
+
 	backoff          Backoff
-	backoffLength    time.Duration
-	failedAt         time.Time
+	rest             rest
 	cleanupRefusedAt time.Time
 	last             activity
 }
@@ -69,8 +77,16 @@ func (m *Memory) Shrank(removal Removal, err error, now time.Time) {
 	} else {
 		m.last.failure, g.last.failure = now, now
 	}
-	delete(m.unneeded, removal.Victim.Node.UID)
+	uid := removal.Victim.Node.UID
+	delete(m.unneeded, uid)
+	maps.DeleteFunc(m.drainRests, func(_ types.UID, r rest) bool { return now.Sub(r.failedAt) > drainRestReset })
+	if err != nil && len(removal.Pods) > 0 {
+		m.drainRests = merged(m.drainRests, map[types.UID]rest{uid: m.drainRests[uid].next(firstDrainRest, longestDrainRest, drainRestReset, now)})
+	}
 }
+
+// Restored begins the Node's wait again, in case its taint was not lifted or the news of that is slow.
+func (m *Memory) Restored(node types.UID) { delete(m.tainted, node) }
 
 // CleanupFailed holds off the group's next cleanup.
 func (m *Memory) CleanupFailed(key GroupKey, now time.Time) { m.group(key).cleanupRefusedAt = now }
@@ -78,15 +94,29 @@ func (m *Memory) CleanupFailed(key GroupKey, now time.Time) { m.group(key).clean
 // BackOff rests a group that has failed, for twice as long as last time.
 func (m *Memory) BackOff(key GroupKey, failure remote.Failure, rules settings.ScaleUp, now time.Time) Backoff {
 	g := m.group(key)
-	switch {
-	case g.backoffLength == 0 || now.Sub(g.failedAt) > rules.BackoffReset:
-		g.backoffLength = rules.InitialBackoff
-	case !now.Before(g.backoff.Until): // failures within one rest are one failure
-		g.backoffLength = min(2*g.backoffLength, rules.MaxBackoff)
-	}
-	g.failedAt, g.backoff = now, Backoff{Group: key, Failure: failure, Until: now.Add(g.backoffLength)}
+	g.rest = g.rest.next(rules.InitialBackoff, rules.MaxBackoff, rules.BackoffReset, now)
+	g.backoff = Backoff{Group: key, Failure: failure, Until: g.rest.failedAt.Add(g.rest.length)}
 	return g.backoff
 }
+
+// rest is a wait after a failure.
+type rest struct {
+	failedAt time.Time
+	length   time.Duration
+}
+
+// next is the rest after one more failure.
+func (r rest) next(first, longest, reset time.Duration, now time.Time) rest {
+	switch passed := now.Sub(r.failedAt); {
+	case r.length == 0 || passed > reset:
+		r.length = first
+	case passed >= r.length: // failures within one rest are one failure
+		r.length = min(2*r.length, longest)
+	}
+	return rest{now, r.length}
+}
+
+func (p *planner) rested(r rest) bool { return p.elapsed(r.failedAt, r.length) }
 
 func (p *planner) backoff(g *group) (backoff Backoff, backedOff bool) {
 	return g.memory.backoff, !p.elapsed(g.memory.backoff.Until, 0)

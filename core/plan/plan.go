@@ -165,6 +165,7 @@ func Make(scheduler *fit.Scheduler, memory *Memory, input Input) *Plan {
 		owners: map[*fit.Node]GroupKey{}, promised: map[*fit.Node]bool{},
 	}
 	p.takeCensus()
+	p.checkBounds()
 	p.cleanUp()
 	p.populate()
 	p.scaleUp()

@@ -24,6 +24,7 @@ func (p *planner) scaleDown() {
 		p.plan.Problems = append(p.plan.Problems, "no Node is removed while a PodDisruptionBudget cannot be read: "+err.Error())
 		return
 	}
+	p.dropAwaitedLabels()
 	var due []*candidate
 	for _, c := range p.findUnneeded(p.candidates(budgets)) {
 		p.plan.Counts.Unneeded++
@@ -39,28 +40,6 @@ func (p *planner) scaleDown() {
 	p.plan.Cooldown = !p.Settings.ScaleDown.LocalDelays && (p.resting(p.memory.last) || len(p.plan.Orders) > 0)
 	if !p.plan.Cooldown {
 		p.remove(due, budgets)
-	}
-}
-
-// callOff looks again at the removals under way, since a drain may take many minutes.
-func (p *planner) callOff() {
-	if len(p.Leaving) == 0 {
-		return
-	}
-	p.plan.CalledOff = map[string]string{}
-	volumes := p.localVolumes()
-	for _, n := range p.nodes {
-		switch _, removing := p.Leaving[n.Name]; {
-		case !removing:
-		case !p.Settings.ScaleDown.Enabled:
-			p.plan.CalledOff[n.Name] = "scale-down has been turned off"
-		case !p.plan.Healthy:
-			p.plan.CalledOff[n.Name] = "too many Nodes are unready"
-		case n.group != nil && n.group.Frozen != "":
-			p.plan.CalledOff[n.Name] = "its group is frozen: " + n.group.Frozen
-		case volumes.on(n.Node) != "":
-			p.plan.CalledOff[n.Name] = volumes.on(n.Node)
-		}
 	}
 }
 
@@ -80,15 +59,9 @@ func (p *planner) findUnneeded(candidates []*candidate) (unneeded []*candidate) 
 	}
 	// Pods go to the Nodes that are least likely to be removed. Nodes that are only on their way prove nothing.
 	var homes []*fit.Node
-	var size Amount
 	for _, n := range p.nodes {
 		if n.state == ready && !isCandidate[n] {
 			homes = append(homes, n.simulated)
-		}
-		if n.state != leaving {
-			size.add(p.amountOf(n.Node), 1)
-		} else if n.group != nil && !n.machine.Deleting {
-			n.group.unneeded++
 		}
 	}
 	for _, c := range slices.Backward(candidates) {
@@ -96,12 +69,11 @@ func (p *planner) findUnneeded(candidates []*candidate) (unneeded []*candidate) 
 			homes = append(homes, c.simulated)
 		}
 	}
+	left := p.remaining()
 	for _, c := range candidates {
-		reason := p.passedMinimum(size, p.amountOf(c.Node))
-		switch g := c.group; {
+		reason := p.needed(left, c.node)
+		switch {
 		case reason != "":
-		case g.Target-g.hopeless-g.unneeded <= g.min:
-			reason = "its group is at its minimum"
 		case p.promised[c.simulated]:
 			reason = "the pods of other Nodes are to move to it"
 		default:
@@ -111,8 +83,7 @@ func (p *planner) findUnneeded(candidates []*candidate) (unneeded []*candidate) 
 			p.plan.Kept[c.Name] = reason
 			continue
 		}
-		c.group.unneeded++
-		size.add(p.amountOf(c.Node), -1)
+		left.change(c.node, p.amountOf(c.Node), -1)
 		unneeded = append(unneeded, c)
 	}
 	return unneeded
@@ -176,6 +147,7 @@ func (p *planner) remove(due []*candidate, budgets pdb.RemainingPdbTracker) {
 			drains--
 			budgets.RemovePods(pods)
 		}
+		p.plan.Restores = slices.DeleteFunc(p.plan.Restores, func(n *corev1.Node) bool { return n == c.Node })
 		p.plan.Removals = append(p.plan.Removals, Removal{
 			Group: g.key, Victim: remote.Victim{ProviderID: c.machine.ProviderID, Node: c.Node},
 			Pods: c.moving, Unready: c.state == unready, Together: g.options.ZeroOrMax,

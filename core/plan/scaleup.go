@@ -44,6 +44,8 @@ func (p *planner) scaleUp() {
 		// A group with a write under way keeps its pods, and is ordered from in the next plan.
 		if g.ordered = k.added[g]; g.ordered > 0 && !g.writing {
 			p.plan.Orders = append(p.plan.Orders, Order{Group: g.key, From: g.target, To: g.target + g.ordered, Max: g.max, Pods: g.pods})
+			// A group takes one write at a time.
+			p.plan.Cleanups = slices.DeleteFunc(p.plan.Cleanups, func(c Cleanup) bool { return c.Group == g.key })
 		}
 	}
 

@@ -5,56 +5,10 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/outrigger-autoscaler/outrigger/core/fit"
 )
-
-// populate fills the simulation with the Nodes that stay and those on their way, and adds up the cluster's size.
-func (p *planner) populate() {
-	for _, g := range p.groups {
-		p.predict(g)
-	}
-	for _, n := range p.nodes {
-		p.plan.Size.add(p.amountOfNode(n), 1)
-		switch {
-		case n.state == leaving:
-			for _, pod := range n.pods {
-				if mustMove(pod) {
-					p.unbound = append(p.unbound, pod)
-				}
-			}
-		case n.state == starting && n.group != nil && n.group.predicted != nil:
-			n.simulated = p.simulation.Add(p.started(n))
-			p.opened(n.simulated, n.group)
-		default:
-			if n.simulated = p.simulation.Add(n.Node, n.pods); n.state == ready {
-				p.opened(n.simulated, n.group)
-			}
-		}
-	}
-	for _, g := range p.groups {
-		p.plan.Size.add(g.each, g.awaited+g.Doubt)
-		// The bound is against a provider that gives a target of billions.
-		for i := 0; i < min(g.awaited-g.hopeless, len(p.unbound)) && g.template != nil; i++ {
-			p.opened(p.simulation.Grow(g.template), g)
-		}
-	}
-	for _, groups := range p.unheardOf() {
-		for _, amount := range groups {
-			p.plan.Size.add(amount, 1)
-		}
-	}
-}
-
-func (p *planner) opened(n *fit.Node, g *group) {
-	if p.open = append(p.open, n); g != nil {
-		p.owners[n] = g.key
-	}
-}
-
-func mustMove(pod *fit.Pod) bool {
-	return !pod.Kind.Daemon && !pod.Kind.Mirror && pod.DeletionTimestamp == nil
-}
 
 // predict corrects the provider's template by the group's Ready Nodes, for as long as it has any.
 func (p *planner) predict(g *group) {
@@ -88,18 +42,47 @@ func (p *planner) predict(g *group) {
 	for _, n := range live {
 		g.each.raiseTo(p.amountOf(n.Node))
 	}
+	p.checkPromise(g, live)
 	bare := p.simulation.Template(g.predicted, nil, like)
 	for _, daemon := range p.Cluster.Daemons {
 		if p.simulation.Probe(daemon).Suits(bare) {
 			g.daemons = append(g.daemons, daemon)
 		}
 	}
+	allowForDaemons(g, live)
 	g.template = p.simulation.Template(g.predicted, g.daemons, like)
+}
+
+// allowForDaemons takes off what daemons use on every live Node beyond what their DaemonSets ask, as when a webhook adds a sidecar.
+func allowForDaemons(g *group, live []*node) {
+	if len(live) == 0 {
+		return
+	}
+	milliCPU, memory := daemonRequests(live[0].pods)
+	for _, n := range live[1:] {
+		ownCPU, ownMemory := daemonRequests(n.pods)
+		milliCPU, memory = min(milliCPU, ownCPU), min(memory, ownMemory)
+	}
+	askedCPU, askedMemory := daemonRequests(g.daemons)
+	room := g.predicted.Status.Allocatable
+	room[corev1.ResourceCPU] = *resource.NewMilliQuantity(room.Cpu().MilliValue()-max(milliCPU-askedCPU, 0), resource.DecimalSI)
+	room[corev1.ResourceMemory] = *resource.NewQuantity(room.Memory().Value()-max(memory-askedMemory, 0), resource.BinarySI)
+}
+
+func daemonRequests(pods []*fit.Pod) (milliCPU, memory int64) {
+	for _, pod := range pods {
+		if pod.Kind.Daemon {
+			milliCPU, memory = milliCPU+pod.Kind.MilliCPU, memory+pod.Kind.Memory
+		}
+	}
+	return milliCPU, memory
 }
 
 // learn adds what all the live Nodes have and the template lacks, and promises no more room than the least of them has.
 func learn(predicted *corev1.Node, live []*node, passing func(corev1.Taint) bool) {
 	labels, allocatable := maps.Clone(live[0].Labels), maps.Clone(live[0].Status.Allocatable)
+	// The CSI driver of a local disk labels each Node with its name.
+	maps.DeleteFunc(labels, func(_, value string) bool { return value == live[0].Name })
 	taints := slices.DeleteFunc(slices.Clone(live[0].Spec.Taints), passing)
 	for _, n := range live[1:] {
 		maps.DeleteFunc(labels, func(key, value string) bool { return n.Labels[key] != value })
@@ -130,18 +113,4 @@ func merged[M ~map[K]V, K comparable, V any](base, over M) M {
 	maps.Copy(all, base)
 	maps.Copy(all, over)
 	return all
-}
-
-// started is a Node as it will be once it has started.
-func (p *planner) started(n *node) (*corev1.Node, []*fit.Pod) {
-	later, predicted := *n.Node, n.group.predicted
-	later.Labels, later.Spec.Taints = merged(predicted.Labels, n.Labels), predicted.Spec.Taints
-	later.Status.Allocatable = merged(predicted.Status.Allocatable, nil)
-	for name, has := range n.Status.Allocatable {
-		if !has.IsZero() {
-			later.Status.Allocatable[name] = has
-		}
-	}
-	own := slices.DeleteFunc(slices.Clone(n.pods), func(pod *fit.Pod) bool { return pod.Kind.Daemon || pod.Kind.Mirror })
-	return &later, append(own, n.group.daemons...)
 }

@@ -70,6 +70,9 @@ func (p *planner) explain(w *workload, k *packing) Refusal {
 		if g.template != nil {
 			reason = probe.Objection(g.template)
 		}
+		if reason != "" && len(g.unkept) > 0 {
+			reason += fmt.Sprintf(" (its newest Node came without %.200s)", strings.Join(g.unkept, ", "))
+		}
 		if reason = cmp.Or(reason, p.unusable(g), p.noRoom(k, g), "it is being changed"); groups[reason] == nil {
 			reasons = append(reasons, reason)
 		}

@@ -20,7 +20,6 @@ const (
 	// detailsLife is how long templates, options, prices and the GPU label are kept, and the lack of a Watch believed.
 	detailsLife     = 5 * time.Minute
 	pollParallelism = 16
-	outOfCapacity   = 1
 )
 
 // poller is the source for a provider that has only externalgrpc.
@@ -164,7 +163,7 @@ func readInstance(instance *pb.Instance) Machine {
 	state, failure := instance.GetStatus().GetInstanceState(), instance.GetStatus().GetErrorInfo()
 	machine := Machine{ProviderID: instance.GetId(), Deleting: state == pb.InstanceStatus_instanceDeleting}
 	if state == pb.InstanceStatus_instanceCreating && failure.GetErrorCode() != "" {
-		machine.Failure = &Failure{Code: failure.GetErrorCode(), Message: failure.GetErrorMessage(), OutOfCapacity: failure.GetInstanceErrorClass() == outOfCapacity}
+		machine.Failure = &Failure{Code: failure.GetErrorCode(), Message: failure.GetErrorMessage()}
 	}
 	return machine
 }

@@ -28,7 +28,7 @@ func TestPollingReadsBothGenerations(t *testing.T) {
 			assert.Equal(t, "example.com/gpu", state.GPULabel)
 			assert.Equal(t, remote.Group{
 				ID: "g", Max: 10, Target: 2, Template: group.Template, PricePerHour: new(0.25),
-				Machines: []remote.Machine{{ProviderID: "m1"}, {ProviderID: "sold-out", Failure: &remote.Failure{Code: "Full", OutOfCapacity: true}}},
+				Machines: []remote.Machine{{ProviderID: "m1"}, {ProviderID: "sold-out", Failure: &remote.Failure{Code: "Full"}}},
 				Options:  remote.Options{UtilizationThreshold: new(0.5), IgnoreDaemonSetsUtilization: new(false), UnneededTime: new(time.Minute)},
 			}, group)
 

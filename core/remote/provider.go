@@ -76,7 +76,6 @@ type Machine struct {
 // Failure is the infrastructure's reason for not delivering a machine.
 type Failure struct {
 	Code, Message string
-	OutOfCapacity bool
 }
 
 // Victim is a machine to delete.

@@ -86,7 +86,7 @@ func readState(state *pb.GroupState) reading {
 	for _, given := range state.GetMachines() {
 		machine := Machine{ProviderID: given.GetProviderId(), NodeName: given.GetNodeName(), Deleting: given.GetState() == pb.MachineState_MACHINE_STATE_DELETING}
 		if failure := given.GetFailure(); failure != nil {
-			machine.Failure = &Failure{Code: failure.GetCode(), Message: failure.GetMessage(), OutOfCapacity: failure.GetOutOfCapacity()}
+			machine.Failure = &Failure{Code: failure.GetCode(), Message: failure.GetMessage()}
 		}
 		group.Machines = append(group.Machines, machine)
 	}
