@@ -125,7 +125,7 @@ func TestAFailureThatTheStockAutoscalerNoLongerSeesCanBeReleased(t *testing.T) {
 		pass(2 * time.Minute)
 		require.Empty(t, server.Failed("g"))
 		slot := provider.State().Groups[0].Machines[1]
-		assert.Equal(t, &remote.Failure{Code: "Full", OutOfCapacity: true}, slot.Failure)
+		assert.Equal(t, &remote.Failure{Code: "Full"}, slot.Failure)
 
 		i.change(func() { i.group.Min = 0 })
 		require.NoError(t, provider.Delete(t.Context(), "g", []remote.Victim{{ProviderID: slot.ProviderID, Reason: remote.CreateError}}))
