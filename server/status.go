@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -63,7 +62,7 @@ func groupStatus(snapshot *groups.Snapshot, view *groups.View) *pb.Group {
 		MinSize: view.NodeGroup.GetMinSize(), MaxSize: view.NodeGroup.GetMaxSize(), TargetSize: view.Target,
 		Machines: machines(snapshot, view),
 		Template: templateStatus(view.Template), PricePerHour: (*float64)(view.Declared.PricePerHour),
-		ReadAt: timestamppb.New(view.ReadAt), Stale: view.Stale, FrozenReason: strings.ToValidUTF8(view.Frozen, "?"), Paused: view.Paused(),
+		ReadAt: timestamppb.New(view.ReadAt), Stale: view.Stale, FrozenReason: view.Frozen, Paused: view.Paused(),
 		Warnings: view.Warnings, LastError: problemStatus(view.LastError),
 	}
 }
@@ -78,7 +77,7 @@ func machines(snapshot *groups.Snapshot, view *groups.View) []*pb.Machine {
 		if node.Present() {
 			all[i].NodeName = node.Name
 		} else if failure := member.Failure; failure != nil {
-			all[i].Failure = &pb.Failure{Code: failure.Code, Message: strings.ToValidUTF8(failure.Message, "?"), OutOfCapacity: failure.OutOfCapacity}
+			all[i].Failure = &pb.Failure{Code: failure.Code, Message: failure.Message, OutOfCapacity: failure.OutOfCapacity}
 		}
 	}
 	return all
@@ -103,5 +102,5 @@ func problemStatus(problem *groups.Problem) *pb.Problem {
 	if problem == nil {
 		return nil
 	}
-	return &pb.Problem{Message: strings.ToValidUTF8(problem.Message, "?"), At: timestamppb.New(problem.At)}
+	return &pb.Problem{Message: problem.Message, At: timestamppb.New(problem.At)}
 }

@@ -2,7 +2,6 @@ package server
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -79,7 +78,7 @@ type sentGroup struct {
 func (s *sentGroups) update(snapshot *groups.Snapshot) (message *pb.WatchResponse, news bool) {
 	message = &pb.WatchResponse{}
 	if snapshot.Partial != nil {
-		message.Incomplete = strings.ToValidUTF8(snapshot.Partial.Error(), "?")
+		message.Incomplete = snapshot.Partial.Error()
 	}
 	news, s.incomplete = message.Incomplete != s.incomplete, message.Incomplete
 	if snapshot.Err != nil {
@@ -116,9 +115,7 @@ func groupState(snapshot *groups.Snapshot, view *groups.View) *pb.GroupState {
 	return &pb.GroupState{
 		Id: view.NodeGroup.GetId(), MinSize: view.NodeGroup.GetMinSize(), MaxSize: view.NodeGroup.GetMaxSize(), TargetSize: view.Target,
 		Machines: machines(snapshot, view), Template: view.TemplateBytes, PricePerHour: (*float64)(view.Declared.PricePerHour),
-		EnforceMinSize: view.ScheduledMin > 0,
-		// An error may quote any bytes, and one that is not text would end the stream for every group.
-		FrozenReason: strings.ToValidUTF8(frozen, "?"),
+		EnforceMinSize: view.ScheduledMin > 0, FrozenReason: frozen,
 		Options: &pb.GroupOptions{
 			ScaleDownUtilizationThreshold:    (*float64)(options.ScaleDownUtilizationThreshold),
 			ScaleDownGpuUtilizationThreshold: (*float64)(options.ScaleDownGPUUtilizationThreshold),

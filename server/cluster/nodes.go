@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
@@ -31,16 +32,31 @@ type NodeSource interface {
 type NodeWatch struct {
 	informer cache.SharedInformer
 	nodes    *identity.Nodes
+	log      *zap.Logger
 }
 
 // NewNodeWatch makes a watch that has not started.
 func NewNodeWatch(source NodeSource) *NodeWatch {
-	return &NodeWatch{informer: cache.NewSharedInformer(cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{
+	w := &NodeWatch{}
+	w.informer = cache.NewSharedInformer(cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			return source.List(ctx, options)
 		},
-		WatchFuncWithContext: source.Watch,
-	}, source), &corev1.Node{}, 0)}
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			stream, err := source.Watch(ctx, options)
+			// The informer retries these for ever, and tells nobody.
+			if utilnet.IsConnectionRefused(err) || apierrors.IsTooManyRequests(err) {
+				w.failed(err)
+			}
+			return stream, err
+		},
+	}, source), &corev1.Node{}, 0)
+	return w
+}
+
+func (w *NodeWatch) failed(err error) {
+	w.nodes.WatchFailed()
+	w.log.Warn("cannot watch Nodes", zap.Error(err))
 }
 
 // Nodes implements part of providers.Cluster.
@@ -59,7 +75,7 @@ func (w *NodeWatch) Nodes() ([]*corev1.Node, error) {
 // have been seen: before that, every machine would look unregistered.
 func (w *NodeWatch) Start(ctx context.Context, nodes *identity.Nodes, log *zap.Logger) error {
 	informer := w.informer
-	w.nodes = nodes
+	w.nodes, w.log = nodes, log
 	registration, handlerErr := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    func(object any) { nodes.Update(nil, asNode(object)) },
 		DeleteFunc: func(object any) { nodes.Update(asNode(object), nil) },
@@ -74,8 +90,7 @@ func (w *NodeWatch) Start(ctx context.Context, nodes *identity.Nodes, log *zap.L
 		informer.SetTransform(func(object any) (any, error) { return trimmed(asNode(object)), nil }),
 		informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) {
 			if ctx.Err() == nil && !errors.Is(err, io.EOF) && !apierrors.IsResourceExpired(err) && !apierrors.IsGone(err) {
-				nodes.WatchFailed()
-				log.Warn("cannot watch Nodes", zap.Error(err))
+				w.failed(err)
 			}
 		}),
 	); err != nil {

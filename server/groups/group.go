@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"go.uber.org/zap"
@@ -50,7 +51,10 @@ type Problem struct {
 	At      time.Time
 }
 
-func newProblem(err error) *Problem { return &Problem{Message: err.Error(), At: time.Now()} }
+func newProblem(err error) *Problem { return &Problem{Message: asText(err.Error()), At: time.Now()} }
+
+// asText must wrap all that a back end says. An error may quote any bytes, and one that is not UTF-8 fails the reply for every group.
+func asText(said string) string { return strings.ToValidUTF8(said, "?") }
 
 // supersedes reports whether a write may be newer than a read that started then.
 func (g *group) supersedes(started uint64) bool { return g.writing || g.wroteAt > started }
@@ -69,7 +73,7 @@ func (m *Manager) accept(g *group, state providers.Group) {
 	if failure, before := firstFailure(&state), firstFailure(&g.state); failure != nil && (before == nil || *before != *failure) {
 		m.log.Warn("machines cannot be created", zap.String("group", g.id), zap.String("code", failure.Code), zap.String("reason", failure.Message))
 		m.observer.Failed(g.backend.Name, g.id)
-		g.lastError = &Problem{Message: failure.Error(), At: time.Now()}
+		g.lastError = newProblem(failure)
 	}
 	g.readAt, g.readErr = time.Now(), nil
 	m.setState(g, state)

@@ -132,7 +132,7 @@ func (m *Manager) pollSucceeded(b *backend, only []string, read []providers.Grou
 	}
 	for _, state := range read {
 		if errors.Is(state.Err, providers.ErrForeign) {
-			ignored[state.Name] = state.Err.Error()
+			ignored[state.Name] = asText(state.Err.Error())
 			continue
 		}
 		delete(absent, state.Name)

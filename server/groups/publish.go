@@ -25,7 +25,7 @@ func (m *Manager) publish() {
 	served, clashes := m.servedGroups()
 	learnedMore := m.relearn && m.learned.Observe(m.samples(served))
 	for _, g := range served {
-		frozen := cmp.Or(clashes[g.id], g.frozenReason(m.polling))
+		frozen := cmp.Or(clashes[g.id], asText(g.frozenReason(m.polling)))
 		paused, floor := m.steer(g.id, time.Now())
 		if paused {
 			frozen = cmp.Or(frozen, pausedReason)

@@ -116,12 +116,15 @@ func (g *group) buildView(frozen string, floor int, dryRun bool, learned *templa
 		least, most = max(least, state.Target), max(most, state.Target)
 		v.Warnings = append(v.Warnings, "may not shrink: "+state.NoShrink.Error())
 	}
+	for i, warning := range v.Warnings {
+		v.Warnings[i] = asText(warning)
+	}
 	remarks := v.Warnings
 	if frozen != "" {
 		least, most = state.Target, state.Target
 		remarks = []string{"frozen: " + frozen}
 	} else if v.Stale {
-		remarks = append([]string{"stale: " + g.readErr.Error()}, remarks...)
+		remarks = append([]string{"stale: " + asText(g.readErr.Error())}, remarks...)
 	}
 	v.NodeGroup = &pb.NodeGroup{
 		Id: g.id, MinSize: int32(least), MaxSize: int32(most),
@@ -155,8 +158,8 @@ func (g *group) member(machine providers.Machine) Member {
 		nodeName: machine.NodeName,
 		instance: &pb.Instance{Id: machine.ProviderID, Status: plainStatus[machine.State]},
 	}
-	if machine.State == providers.Creating {
-		member.Failure = machine.Failure
+	if failure := machine.Failure; failure != nil && machine.State == providers.Creating {
+		member.Failure = &providers.Failure{Code: asText(failure.Code), Message: asText(failure.Message), OutOfCapacity: failure.OutOfCapacity}
 	}
 	if failure := member.Failure; failure != nil && !g.muted(machine.ProviderID) {
 		info := &pb.InstanceErrorInfo{ErrorCode: failure.Code, ErrorMessage: failure.Message, InstanceErrorClass: classOther}
