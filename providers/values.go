@@ -32,6 +32,9 @@ func withoutSpaces(text []byte) string { return strings.Join(strings.Fields(stri
 // Quantity is a Kubernetes quantity. "8 GiB" and "8gi" read as 8Gi.
 type Quantity struct{ resource.Quantity }
 
+// maxQuantity is well short of where the scheduler's whole numbers overflow.
+const maxQuantity = 1 << 60
+
 var (
 	// The exponent is kept short because ParseQuantity spends minutes on 1e999999999.
 	quantityForm = regexp.MustCompile(`^(\d{1,19}(?:\.\d{0,19})?|\.\d{1,19})\s*([eE][+-]?\d{1,2}|[a-zA-Z]{0,3})$`)
@@ -49,7 +52,9 @@ func (q *Quantity) UnmarshalText(text []byte) error {
 		case vagueUnit.MatchString(unit):
 			return fmt.Errorf("%q may count in powers of 1000 or of 1024; write %s%si for 1024, or the plain number", text, number, strings.ToUpper(unit[:1]))
 		}
-		if parsed, err := resource.ParseQuantity(number + unit); err == nil {
+		if parsed, err := resource.ParseQuantity(number + unit); err == nil && parsed.CmpInt64(maxQuantity) > 0 {
+			return fmt.Errorf("%q is above the limit of 1Ei", text)
+		} else if err == nil {
 			q.Quantity = parsed
 			return nil
 		}

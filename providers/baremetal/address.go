@@ -57,7 +57,7 @@ func (a *Address) UnmarshalText(text []byte) error {
 		return errors.New("is not an address such as redfish://10.0.0.5/redfish/v1/Systems/1, ipmi://10.0.0.5:623 or ipmi://[fd00::5]")
 	}
 	*a = Address{host: strings.ToLower(parsed.Hostname())}
-	if ip, err := netip.ParseAddr(a.host); err == nil {
+	if ip, err := netip.ParseAddr(a.host); err == nil && len(validation.IsValidLabelValue(ip.Zone())) == 0 {
 		a.host = ip.String()
 	} else if len(validation.IsDNS1123Subdomain(strings.NewReplacer("_", "-").Replace(strings.TrimSuffix(a.host, ".")))) > 0 {
 		return errors.New("has no valid host name or IP address; an IPv6 address goes in brackets")

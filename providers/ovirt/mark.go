@@ -98,14 +98,19 @@ func (e *engine) own(ctx context.Context, group, id string) (*ownVM, error) {
 	return &ownVM{vm, id, path, m.goal}, nil
 }
 
-var goalWord = regexp.MustCompile(`(?i)(^|[\s\pZ])goal=[a-z]+`)
+// goalWord knows all the spaces that strings.Fields does.
+var goalWord = regexp.MustCompile(`(?i)(^|[\s\v\x{85}\pZ])goal=\pL+`)
 
-// setGoal leaves the rest of the comment as it is.
+// withGoal leaves the rest of the comment as it is.
+func withGoal(comment string, goal fleet.Goal) string {
+	return goalWord.ReplaceAllString(comment, "${1}goal="+string(goal))
+}
+
 func (e *engine) setGoal(ctx context.Context, vm *ownVM, goal fleet.Goal) error {
 	if vm.goal == goal {
 		return nil
 	}
 	var change sdk.Vm
-	change.SetComment(escaped(goalWord.ReplaceAllString(field(vm.Comment()), "${1}goal="+string(goal))))
+	change.SetComment(escaped(withGoal(field(vm.Comment()), goal)))
 	return send(ctx, e.api, http.MethodPut, vm.path, &change, sdk.XMLVmWriteOne)
 }
