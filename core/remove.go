@@ -4,17 +4,23 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/outrigger-autoscaler/outrigger/core/drain"
 	"github.com/outrigger-autoscaler/outrigger/core/plan"
 	"github.com/outrigger-autoscaler/outrigger/core/remote"
 )
 
-// undoTimeout bounds the restoring of a Node, which is done even while shutting down.
-const undoTimeout = 10 * time.Second
+const (
+	// undoTimeout bounds the restoring of a Node, which is done even while shutting down.
+	undoTimeout = 10 * time.Second
+	// newsTimeout bounds the wait for a watch to tell of our own write.
+	newsTimeout = 10 * time.Second
+)
 
 // shrink carries out what the plan says of removals: those under way, new ones, and those that were cut short.
 func (l *loop) shrink(ctx context.Context, drainer drain.Drainer) {
@@ -42,6 +48,7 @@ func (l *loop) shrink(ctx context.Context, drainer drain.Drainer) {
 			l.restoring[node.Name] = true
 			l.start(ctx, func() error { return drainer.Restore(ctx, node) }, func(err error) {
 				delete(l.restoring, node.Name)
+				l.memory.Restored(node.UID)
 				l.reporter.Restored(node, err)
 			})
 		}
@@ -91,6 +98,15 @@ func (l *loop) drain(ctx context.Context, drainer drain.Drainer, removals []plan
 	}
 	if err := drains.Wait(); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
+	}
+	// A watch can stall without an error. Ours have not if they tell of the taints.
+	if wait.PollUntilContextTimeout(ctx, gatherTime, newsTimeout, true, func(context.Context) (bool, error) {
+		return !slices.ContainsFunc(removals, func(removal plan.Removal) bool {
+			heard := l.cluster.Node(removal.Victim.Node.Name)
+			return heard != nil && !plan.HasDeletionTaint(heard)
+		}), nil
+	}) != nil {
+		return cmp.Or(context.Cause(ctx), errors.New("the watch of the cluster has stalled, so the plan may be out of date"))
 	}
 	approval := make(chan struct{})
 	select {

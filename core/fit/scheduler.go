@@ -47,7 +47,10 @@ func NewScheduler(ctx context.Context, factory informers.SharedInformerFactory) 
 	initMetrics()
 	s := &Scheduler{ctx: ctx, lister: &lister{}}
 	csi := csiNodes{nodevolumelimits.NewCSINodeLister(factory.Storage().V1().CSINodes().Lister()), s.lister}
-	handle, err := runtime.NewFramework(ctx, nil, nil,
+	// The framework uses its context for a loop that flushes metrics, of which we record none.
+	building, built := context.WithCancel(ctx)
+	defer built()
+	handle, err := runtime.NewFramework(building, nil, nil,
 		runtime.WithInformerFactory(factory), runtime.WithSnapshotSharedLister(s.lister), runtime.WithSharedCSIManager(csi), runtime.WithParallelism(1))
 	if err != nil {
 		return nil, err
