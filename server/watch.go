@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -19,7 +20,7 @@ func (p *providerService) Watch(stream pb.ProviderService_WatchServer) error {
 	requests := receive(stream)
 	quiet := time.NewTimer(heartbeat)
 	defer quiet.Stop()
-	sent := sentGroups{byID: map[string]sentGroup{}}
+	sent := sentGroups{byID: map[string]sentGroup{}, since: p.manager.Relist(stream.Context(), heartbeat)}
 	for due, requested := true, false; ; {
 		if err := p.tls.admit(stream.Context(), false); err != nil {
 			return err
@@ -67,6 +68,8 @@ type sentGroups struct {
 	byID         map[string]sentGroup
 	incomplete   string
 	nodesVersion uint64
+	// since keeps back the groups of a back end that has not been listed since the stream began.
+	since groups.Moment
 }
 
 type sentGroup struct {
@@ -77,8 +80,9 @@ type sentGroup struct {
 // update gives the message that brings the watcher up to the snapshot. At rest it only compares pointers.
 func (s *sentGroups) update(snapshot *groups.Snapshot) (message *pb.WatchResponse, news bool) {
 	message = &pb.WatchResponse{}
-	if snapshot.Partial != nil {
-		message.Incomplete = snapshot.Partial.Error()
+	behind, partial := snapshot.Behind(s.since)
+	if partial = cmp.Or(snapshot.Partial, partial); partial != nil {
+		message.Incomplete = partial.Error()
 	}
 	news, s.incomplete = message.Incomplete != s.incomplete, message.Incomplete
 	if snapshot.Err != nil {
@@ -87,7 +91,7 @@ func (s *sentGroups) update(snapshot *groups.Snapshot) (message *pb.WatchRespons
 	nodesVersion := snapshot.NodesVersion()
 	for _, view := range snapshot.Views {
 		before := s.byID[view.NodeGroup.GetId()]
-		if before.view == view && nodesVersion == s.nodesVersion {
+		if before.view == view && nodesVersion == s.nodesVersion || slices.Contains(behind, view.Backend) {
 			continue
 		}
 		state := groupState(snapshot, view)

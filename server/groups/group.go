@@ -19,6 +19,9 @@ const departedLife = 15 * time.Minute
 
 // group is one group's state, guarded by Manager.mu.
 type group struct {
+	// readFrom is when, by the Manager's clock, the read that gave its state began.
+	readFrom uint64
+
 	id, name string
 	backend  *backend
 

@@ -29,6 +29,9 @@ type backend struct {
 	listedAt time.Time // the last full listing that succeeded
 	failure  *Problem  // set while reads fail
 	backoff  time.Duration
+	// listedFrom is when, by the Manager's clock, that listing began. relist asks for another at once.
+	listedFrom uint64
+	relist     bool
 
 	nudged atomic.Bool
 	wake   chan struct{}
@@ -88,6 +91,7 @@ func (m *Manager) nextPoll(b *backend, news bool) (only []string, started uint64
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now := time.Now()
+	news, b.relist = news || b.relist, false
 	if b.failure != nil && !news {
 		// Only a full listing shows that everything is well again.
 		return nil, m.tick(), b.failure.At.Add(b.backoff).Sub(now)
@@ -143,6 +147,7 @@ func (m *Manager) pollSucceeded(b *backend, only []string, read []providers.Grou
 		}
 		if !g.supersedes(started) && g.echo.admit(&state) {
 			m.accept(g, state)
+			g.readFrom = started
 			if g.state.Unsettled && !m.dryRun {
 				m.enqueue(g, settling())
 			}
@@ -162,7 +167,7 @@ func (m *Manager) pollSucceeded(b *backend, only []string, read []providers.Grou
 			m.log.Warn("ignoring a group", zap.String("backend", b.Name), zap.String("group", name), zap.String("reason", reason))
 		}
 	}
-	b.ignored, b.listedAt = ignored, time.Now()
+	b.ignored, b.listedAt, b.listedFrom = ignored, time.Now(), started
 	m.reindex, m.relearn = true, true
 }
 

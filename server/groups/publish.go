@@ -124,7 +124,7 @@ func indexOwners(views []*View, sizeHint int) (owners map[string][]owner, byNode
 func (m *Manager) describeBackends(next *Snapshot) {
 	anyListed, anyPending := false, false
 	for _, b := range m.backends {
-		next.Backends = append(next.Backends, BackendView{Name: b.Name, ListedAt: b.listedAt, Failure: b.failure, Ignored: b.ignored, backend: b})
+		next.Backends = append(next.Backends, BackendView{Name: b.Name, ListedAt: b.listedAt, Failure: b.failure, Ignored: b.ignored, backend: b, listedFrom: b.readFrom()})
 		if next.GPUs.Label == "" {
 			next.GPUs = b.GPUs
 		}

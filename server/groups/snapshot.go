@@ -51,7 +51,8 @@ type BackendView struct {
 	// Ignored gives the reason for each group that is not offered.
 	Ignored map[string]string
 
-	backend *backend
+	backend    *backend
+	listedFrom uint64
 }
 
 type owner struct {

@@ -62,6 +62,7 @@ func (t *turn) read(caller context.Context) error {
 		t.m.update(func() {
 			if t.known = t.g.echo.admit(&read[i]); t.known {
 				t.m.accept(t.g, read[i])
+				t.g.readFrom = t.m.tick() // no other instance can have written since the read began
 			}
 		})
 		if errors.Is(read[i].Err, providers.ErrUnavailable) {
