@@ -41,6 +41,8 @@ type host struct {
 	HostConfig
 	device *device
 	driver driver
+	// shutDownAt is a shutdown whose effect has not been seen yet. The device's turn guards it.
+	shutDownAt time.Time
 
 	mu sync.Mutex
 	// heard has the phase Unknown while err is set, and keeps the rest.
@@ -48,8 +50,6 @@ type host struct {
 	err     error
 	heardAt time.Time
 	probe   *probe
-	// poweredOnAt and shutDownAt are commands whose effect has not been seen yet.
-	poweredOnAt, shutDownAt time.Time
 }
 
 // converse reads the host afresh, and then lets act send commands.
@@ -71,7 +71,9 @@ func (h *host) converse(ctx context.Context, act func(session, fleet.Phase) erro
 		if heard = err == nil; !heard {
 			return err
 		}
-		h.record(now, nil)
+		if h.record(now, nil); now.phase == fleet.Off {
+			h.shutDownAt = time.Time{}
+		}
 		return act(s, now.phase)
 	})
 	if !heard {
@@ -89,29 +91,10 @@ func (h *host) record(now status, err error) {
 	}
 	now.uuid = cmp.Or(now.uuid, h.heard.uuid)
 	h.heard, h.err, h.heardAt = now, err, time.Now()
-	switch now.phase {
-	case fleet.On:
-		h.poweredOnAt = time.Time{}
-	case fleet.Off:
-		h.shutDownAt = time.Time{}
-	}
 }
 
 func (h *host) last() (heard status, probing bool, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.heard, h.probe != nil, h.err
-}
-
-// since and mark use one of the host's times under its lock.
-func (h *host) since(at *time.Time) time.Duration {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return time.Since(*at)
-}
-
-func (h *host) mark(at *time.Time) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	*at = time.Now()
 }

@@ -8,7 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc/codes"
+	corev1 "k8s.io/api/core/v1"
 
+	"github.com/outrigger-autoscaler/outrigger/providers/baremetal"
 	"github.com/outrigger-autoscaler/outrigger/providers/baremetal/redfishsim"
 	"github.com/outrigger-autoscaler/outrigger/server/servertest"
 )
@@ -141,6 +143,48 @@ func TestMaintenanceEndsARemoval(t *testing.T) {
 	})
 }
 
+func TestAHostThatLeftTheConfigComesBackAsNobodys(t *testing.T) {
+	onSite(t, func(t *testing.T, s *site) {
+		s.addOff("repaired", "other")
+		s.SetFaults("repaired", redfishsim.Faults{NeverBoots: true})
+		server, all := s.serve(), s.group(rack).Hosts
+		require.NoError(t, server.Increase(rack, 1))
+		server.Pass(settleTime)
+		s.SetFaults("repaired", redfishsim.Faults{NeverBoots: true, Down: true})
+		require.NoError(t, server.Delete(rack, id("repaired")))
+		for _, hosts := range [][]baremetal.HostConfig{all[1:], all} {
+			server.Stop()
+			s.group(rack).Hosts = hosts
+			s.SetFaults("repaired", redfishsim.Faults{NeverBoots: true})
+			server = s.serve()
+			server.Pass(10 * time.Minute)
+		}
+		assert.Equal(t, []string{"On"}, s.State("repaired").Resets)
+		assert.Contains(t, warnings(server), "repaired was powered on by someone else")
+	})
+}
+
+func TestARemovalThatWasHeldUpSparesANodeThatIsBackAtWork(t *testing.T) {
+	onSite(t, func(t *testing.T, s *site) {
+		s.addOn("working", "drained", "other")
+		server := s.serve()
+		server.Pass(settleTime)
+		for _, name := range []string{"working", "drained"} {
+			s.drain(name)
+			s.SetFaults(name, redfishsim.Faults{Down: true})
+			require.NoError(t, server.Delete(rack, id(name)))
+		}
+		server.Pass(time.Hour)
+		s.editNode("working", func(node *corev1.Node) { node.Spec.Unschedulable, node.Spec.Taints = false, nil })
+		server.Pass(time.Hour)
+		s.SetFaults("working", redfishsim.Faults{})
+		s.SetFaults("drained", redfishsim.Faults{})
+		server.Pass(10 * time.Minute)
+		assert.ElementsMatch(t, []string{"working", "other"}, s.poweredOn())
+		assert.ElementsMatch(t, []string{id("working"), id("other")}, server.Running(rack))
+	})
+}
+
 func TestOnlyWhatWePoweredOnMayGoWithoutANode(t *testing.T) {
 	onSite(t, func(t *testing.T, s *site) {
 		s.addOff("ours", "theirs")
@@ -164,15 +208,23 @@ func TestOnlyWhatWePoweredOnMayGoWithoutANode(t *testing.T) {
 }
 
 func TestAHostRemovedBeforeItsPowerShowsIsNotLeftOn(t *testing.T) {
-	onSite(t, func(t *testing.T, s *site) {
-		s.add(redfishsim.Host{Name: "a", PowerOnTime: 25 * time.Second, BootTime: time.Minute})
-		server := s.serve()
-		require.NoError(t, server.Increase(rack, 1))
-		server.Pass(time.Second)
-		require.NoError(t, server.Delete(rack, id("a")))
-		server.Pass(10 * time.Minute)
-		assert.Equal(t, 1, s.State("a").Boots)
-		assert.Empty(t, s.poweredOn())
-		assert.Nil(t, s.nodes.Node("a"))
-	})
+	for name, restart := range map[string]bool{"one process": false, "a restart": true} {
+		t.Run(name, func(t *testing.T) {
+			onSite(t, func(t *testing.T, s *site) {
+				s.add(redfishsim.Host{Name: "a", PowerOnTime: 25 * time.Second, BootTime: time.Minute})
+				s.SetFaults("a", redfishsim.Faults{NeverBoots: true})
+				server := s.serve()
+				require.NoError(t, server.Increase(rack, 1))
+				server.Pass(time.Second)
+				require.NoError(t, server.Delete(rack, id("a")))
+				if restart {
+					server.Stop()
+					server = s.serve()
+				}
+				server.Pass(10 * time.Minute)
+				assert.Equal(t, 1, s.State("a").Boots)
+				assert.Empty(t, s.poweredOn())
+			})
+		})
+	}
 }

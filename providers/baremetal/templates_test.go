@@ -2,6 +2,7 @@ package baremetal_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -72,5 +73,24 @@ func TestAGroupOfUnknownSizeSaysWhatToDeclare(t *testing.T) {
 	onSite(t, func(t *testing.T, s *site) {
 		s.add(redfishsim.Host{Name: "a", Vendor: redfishsim.OpenBMC})
 		require.ErrorContains(t, s.serve().Increase(rack, 1), "declare the resources cpu and memory")
+	})
+}
+
+func TestANewNodeWithoutItsDeviceYetDoesNotEraseTheRecordOfIt(t *testing.T) {
+	onSite(t, func(t *testing.T, s *site) {
+		const gpu = "nvidia.com/gpu"
+		s.addOn("a")
+		server := s.serve()
+		s.editNode("a", func(node *corev1.Node) {
+			node.Status.Capacity[gpu], node.Status.Allocatable[gpu] = resource.MustParse("1"), resource.MustParse("1")
+		})
+		server.Pass(settleTime)
+		again := s.State("a").Node()
+		again.CreationTimestamp.Time = time.Now()
+		s.nodes.Put(again)
+		server.Pass(settleTime)
+		assert.Contains(t, server.Template(rack).Status.Allocatable, corev1.ResourceName(gpu))
+		server.Pass(time.Hour)
+		assert.NotContains(t, server.Template(rack).Status.Allocatable, corev1.ResourceName(gpu))
 	})
 }

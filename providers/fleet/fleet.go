@@ -24,6 +24,7 @@ type Fleet interface {
 
 	// Start takes one short step towards running. A *providers.Failure is shown
 	// to the autoscaler at once; a passing fault is retried until the phase times out.
+	// Given a machine that is On and marked Stopping, it marks it Running.
 	Start(ctx context.Context, pool string, machine Member) error
 
 	// Stop takes one short step towards Gone. With force, the time for a graceful shutdown is over.

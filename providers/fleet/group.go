@@ -22,7 +22,7 @@ func (a *Adapter) group(r *reading) providers.Group {
 			group.Warnings = append(group.Warnings, m.ID+" "+warning)
 		}
 		if !m.isMember() {
-			group.Unsettled = group.Unsettled || m.Maintenance && m.stored.Goal != ""
+			group.Unsettled = group.Unsettled || m.Maintenance && m.stored.Goal != "" || m.abandoned() && a.dueStep(r, m, progress, now) != nil
 			continue
 		}
 		member := providers.Machine{ID: m.ID, ProviderID: m.ProviderID, State: providers.Running, Shape: m.Shape.Key}
@@ -53,7 +53,7 @@ func (a *Adapter) group(r *reading) providers.Group {
 			group.Failure = &providers.Failure{Code: "NoSpareHost", Message: "no host of the group is off and free to use", OutOfCapacity: true}
 		}
 	}
-	group.Unsettled = r.Err == nil && (group.Unsettled || a.room(r) > 0 || len(r.freshReports()) > 0)
+	group.Unsettled = r.Err == nil && (group.Unsettled || a.room(r) > 0 || len(r.dropped) > 0 || len(r.freshReports()) > 0)
 	return group
 }
 

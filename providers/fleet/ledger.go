@@ -22,13 +22,19 @@ type book struct {
 type entry struct {
 	Goal Goal `json:"goal,omitempty"`
 	// Claimed is a host that was seen to be off after it was chosen, so it is we who power it on.
+	// During a removal it is one whose power had not yet shown as on.
 	Claimed bool `json:"claimed,omitempty"`
-	// UsedAt orders the rotation of spares, and FailedAt keeps one out of it. Both are Unix times.
+	// Nodeless is a machine that had no Node when it was last removed, and so was not drained.
+	Nodeless bool `json:"nodeless,omitempty"`
+	// UsedAt is when it was last chosen, removed or released, and orders the rotation of spares.
+	// FailedAt keeps one out of that. Both are Unix times.
 	UsedAt   int64 `json:"usedAt,omitempty"`
 	FailedAt int64 `json:"failedAt,omitempty"`
 	// Shape is a host's last known one, for when its BMC does not say.
 	Shape string `json:"shape,omitempty"`
 }
+
+func (e entry) age() time.Duration { return time.Since(time.Unix(e.UsedAt, 0)) }
 
 // release ends whatever the machine was heading for. Only a host is remembered after that.
 func (b *book) release(id string, reusable bool) {

@@ -24,6 +24,8 @@ type reading struct {
 	queued   int
 	reported map[string]providers.Reported
 	machines []*machine
+	// dropped are the goals of hosts that have left the config. They must not apply if one comes back.
+	dropped map[string]entry
 }
 
 type machine struct {
@@ -44,7 +46,11 @@ func newReading(p Pool, b *book, order uint64) *reading {
 		r.add(member, b.Machines[member.ID])
 	}
 	// A host that is no longer in the config is no longer ours. A VM may only be missing from the listing.
-	if !p.Reusable {
+	if p.Reusable {
+		// One that was chosen just now may be in the newer config of another instance.
+		maps.DeleteFunc(unlisted, func(_ string, e entry) bool { return e.Goal == "" || e.Goal != Stopping && e.age() < bootPatience })
+		r.dropped = unlisted
+	} else {
 		for id, e := range unlisted {
 			r.add(Member{ID: id, UUID: id, Phase: Absent}, e)
 		}
@@ -79,6 +85,12 @@ func (m *machine) isMember() bool {
 	return !m.Maintenance && (m.goal != "" || m.node != nil && m.Phase != Off)
 }
 
+// abandoned is a host that lost power while its Node was being removed. It is in no
+// group, so no autoscaler would finish that removal or lift its taint.
+func (m *machine) abandoned() bool {
+	return !m.Maintenance && m.goal == "" && m.Phase == Off && m.suspect == "" && doomed(m.node) && !providers.Ready(m.node)
+}
+
 func (r *reading) target() int {
 	target := r.queued
 	for _, m := range r.machines {
@@ -103,8 +115,10 @@ func (r *reading) spares() []*machine {
 
 func (m *machine) resting() bool { return time.Since(time.Unix(m.stored.FailedAt, 0)) < failedHostRest }
 
-func cordoned(node *corev1.Node) bool {
-	return node != nil && (node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == deletionTaint }))
+func cordoned(node *corev1.Node) bool { return doomed(node) || node != nil && node.Spec.Unschedulable }
+
+func doomed(node *corev1.Node) bool {
+	return node != nil && slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == deletionTaint })
 }
 
 // freshReports gives the figures of Ready Nodes that differ from those written down: for each shape, of the Node with least memory.
@@ -112,6 +126,9 @@ func (r *reading) freshReports() map[string]providers.Reported {
 	least := map[string]*corev1.Node{}
 	for _, m := range r.machines {
 		if m.node == nil || m.Shape.Key == "" || !providers.Ready(m.node) || m.node.Status.Allocatable.Memory().IsZero() {
+			continue
+		}
+		if providers.MayAwaitDevices(m.node) && lacksAny(m.node, r.reported[m.Shape.Key]) {
 			continue
 		}
 		if other := least[m.Shape.Key]; other == nil || m.node.Status.Allocatable.Memory().Cmp(*other.Status.Allocatable.Memory()) < 0 {
@@ -125,4 +142,13 @@ func (r *reading) freshReports() map[string]providers.Reported {
 		}
 	}
 	return fresh
+}
+
+func lacksAny(node *corev1.Node, reported providers.Reported) bool {
+	for name, before := range reported.Allocatable {
+		if now := node.Status.Allocatable[name]; now.IsZero() && !before.IsZero() {
+			return true
+		}
+	}
+	return false
 }

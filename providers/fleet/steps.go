@@ -10,7 +10,13 @@ import (
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
-const stepTimeout = time.Minute
+const (
+	stepTimeout = time.Minute
+	// powerOnLag is how long a BMC may go on saying Off after it has taken a power-on.
+	powerOnLag = 30 * time.Second
+	// A removal that is this far past its shutdown time has been held up, and its drain may have been undone.
+	drainLife = 10 * time.Minute
+)
 
 var errVanished = &providers.Failure{Code: "CreateFailed", Message: "the machine vanished while it was being made, as it does when its disks cannot be copied"}
 
@@ -34,8 +40,12 @@ func (a *Adapter) dueStep(r *reading, m *machine, p *progress, now time.Time) st
 		return func(ctx context.Context) error { return a.create(ctx, r, seen, p) }
 	case m.goal == Starting && (m.Phase == Off || m.Phase == On):
 		return func(ctx context.Context) error { return a.fleet.Start(ctx, r.Name, seen.Member) }
-	case m.goal != "" && vanished:
+	case m.goal == Stopping && vanished && m.stored.Claimed && m.stored.age() < stepTimeout+powerOnLag:
+		return nil // it may yet obey the power-on, and would then come up as nobody's
+	case m.goal != "" && vanished, m.abandoned():
 		return func(ctx context.Context) error { return a.bury(ctx, r, seen) }
+	case m.goal == Stopping && a.undrained(m):
+		return func(ctx context.Context) error { return a.reprieve(ctx, r, seen) }
 	case m.goal == Stopping:
 		firstAsk := p.askedAt.IsZero()
 		return func(ctx context.Context) error {
@@ -71,7 +81,7 @@ func (a *Adapter) launchSteps(p *pool, r *reading) <-chan struct{} {
 	var launched sync.WaitGroup
 	for _, m := range r.machines {
 		known := p.progress[m.ID]
-		if next := a.dueStep(r, m, known, time.Now()); next != nil && m.isMember() {
+		if next := a.dueStep(r, m, known, time.Now()); next != nil && (m.isMember() || m.abandoned()) {
 			known.stepping = true
 			before := *known
 			launched.Go(func() { a.run(p, r, m.ID, known, before, next) })
@@ -151,13 +161,39 @@ func (a *Adapter) claim(ctx context.Context, r *reading, m machine) error {
 	return a.fleet.Start(ctx, r.Name, m.Member)
 }
 
+// undrained reports whether a machine that is being removed has joined the cluster since, or been put back to work.
+func (a *Adapter) undrained(m *machine) bool {
+	// One of unknown phase counts, or the first request that got through would shut it down.
+	if m.node == nil || !providers.Ready(m.node) || doomed(m.node) || m.Phase != On && m.Phase != Unknown {
+		return false
+	}
+	heldUp := m.stored.UsedAt != 0 && m.stored.age() > a.pace.Timeouts.shutdown()+drainLife
+	return m.stored.Nodeless || heldUp && !cordoned(m.node)
+}
+
+// reprieve calls off the removal of a machine that may be running pods.
+func (a *Adapter) reprieve(ctx context.Context, r *reading, m machine) error {
+	if m.Goal == Stopping {
+		if err := a.fleet.Start(ctx, r.Name, m.Member); err != nil {
+			return err
+		}
+	}
+	return a.pools[r.Name].ledger.update(ctx, func(b *book) error {
+		if e := b.Machines[m.ID]; e == m.stored {
+			e.Goal = Running
+			b.Machines[m.ID] = e
+		}
+		return nil
+	})
+}
+
 // bury confirms that a machine is gone, deletes its Node, and only then forgets it.
 func (a *Adapter) bury(ctx context.Context, r *reading, m machine) error {
 	if gone, err := a.fleet.Gone(ctx, r.Name, m.ID); err != nil || !gone {
 		return err
 	}
 	// A host that someone else powered off will be back, and keeps its Node.
-	if m.node != nil && (m.goal == Stopping || !r.Reusable) {
+	if m.node != nil && (m.goal == Stopping || !r.Reusable || m.abandoned()) {
 		// Infrastructure also says "not found" of what our user may no longer see.
 		if m.goal != Stopping && providers.Ready(m.node) {
 			return fmt.Errorf("it cannot be found, but its Node %s is Ready", m.node.Name)

@@ -51,7 +51,8 @@ func (a *Adapter) Remove(ctx context.Context, group string, machines []string) e
 			case r.Reusable && m.node == nil && a.failedToBoot(r, m):
 				e.FailedAt = time.Now().Unix()
 			}
-			e.Goal = Stopping
+			e.Claimed, e.UsedAt = e.Claimed && e.Goal == Starting, time.Now().Unix()
+			e.Goal, e.Nodeless = Stopping, m.node == nil
 			b.Machines[id] = e
 		}
 		return nil
@@ -59,7 +60,7 @@ func (a *Adapter) Remove(ctx context.Context, group string, machines []string) e
 }
 
 func (a *Adapter) failedToBoot(r *reading, m *machine) bool {
-	return time.Since(time.Unix(m.stored.UsedAt, 0)) > bootPatience || a.pools[r.Name].progress[m.ID].failure(a.pace.Timeouts, time.Now()) != nil
+	return m.stored.age() > bootPatience || a.pools[r.Name].progress[m.ID].failure(a.pace.Timeouts, time.Now()) != nil
 }
 
 // Settle implements providers.Provider.
@@ -117,6 +118,11 @@ func (r *reading) amend(b *book) {
 		if e := b.Machines[m.ID]; r.Reusable && m.node != nil && !m.Shape.Capacity.Cpu().IsZero() {
 			e.Shape = m.Shape.Key
 			b.Machines[m.ID] = e
+		}
+	}
+	for id, e := range r.dropped {
+		if b.Machines[id] == e {
+			delete(b.Machines, id)
 		}
 	}
 	maps.Copy(b.Reported, r.freshReports())

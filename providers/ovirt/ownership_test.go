@@ -98,3 +98,17 @@ func TestAProtectedVMIsLeftRunning(t *testing.T) {
 		assert.Contains(t, warnings(s), "delete protection")
 	})
 }
+
+func TestAProtectedVMThatWentBackToWorkOutlivesItsProtection(t *testing.T) {
+	inSite(t, func(t *testing.T, e *site) {
+		cluster := e.withCluster()
+		s, vms := e.grown(1)
+		cluster.Put(nodeOf(vms[0], vms[0].ProviderID()))
+		e.Edit(vms[0].ID, func(vm *ovirtsim.VM) { vm.DeleteProtected = true })
+		require.NoError(t, s.Delete(workers, vms[0].ID))
+		s.Pass(time.Hour)
+		e.Edit(vms[0].ID, func(vm *ovirtsim.VM) { vm.DeleteProtected = false })
+		s.Pass(settle)
+		assert.Equal(t, []string{vms[0].ProviderID()}, s.Running(workers))
+	})
+}

@@ -25,6 +25,8 @@ func (e *engine) Start(ctx context.Context, pool string, machine fleet.Member) e
 		return err
 	case vm == nil && machine.Phase == fleet.Absent:
 		return e.create(ctx, e.groups[pool], machine.ID)
+	case vm != nil && machine.Goal == fleet.Stopping && phases[field(vm.Status())] == fleet.On:
+		return e.setGoal(ctx, vm, fleet.Running)
 	case vm == nil || vm.goal != fleet.Starting:
 		return nil
 	}
