@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"io"
 	"net"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,17 +23,23 @@ const ClusterName = "sim"
 func serve(ctx context.Context, p *Process, listener net.Listener, gpus providers.GPUs, connect func(providers.Cluster, Config) (providers.Provider, error)) error {
 	nodes := cluster.NewNodeWatch(plainNodes{p.Client.CoreV1().Nodes()})
 	fleets := fleetAccess{nodes, p.Client.CoreV1()}
+	// A server that ends before it has heard of the Nodes leaves its back end to the end of the process.
+	latest := io.Closer(io.NopCloser(nil))
+	defer func() { _ = latest.Close() }()
 	load := func() (groups.Config, error) {
 		config := *p.config.Load()
 		provider, err := connect(fleets, config)
-		return groups.Config{Backends: []groups.Backend{{Name: p.Log.Name(), Provider: provider, GPUs: gpus}}, Steering: config.Steering}, err
+		if closer, closes := provider.(io.Closer); closes && err == nil {
+			latest = closer
+		}
+		return groups.Config{Backends: []groups.Backend{{Name: p.Log.Name(), Provider: provider, GPUs: gpus}}, Polling: config.Polling, Steering: config.Steering}, err
 	}
 	first, err := load()
 	if err != nil {
 		return err
 	}
 	return server.Run(ctx, server.Options{
-		Backends: first.Backends, Steering: first.Steering, Listener: listener, Log: p.Log,
+		Backends: first.Backends, Polling: first.Polling, Steering: first.Steering, Listener: listener, Log: p.Log,
 		Reload:  func(ctx context.Context, manager *groups.Manager) { p.reload(ctx, manager, load) },
 		Cluster: cluster.Access{Nodes: nodes, Leases: cluster.NewLeases(p.Client.CoordinationV1().Leases(metav1.NamespaceSystem), p.Log)},
 	})

@@ -11,6 +11,7 @@ const reloadRetry = 15 * time.Second
 
 // Config is the part of a server's config file that can be edited.
 type Config struct {
+	Polling  groups.Polling
 	Steering []groups.Steering
 	// Max replaces the maximum of the groups that it names. MachineSets have theirs in the cluster.
 	Max map[string]int

@@ -35,9 +35,12 @@ type Instance struct {
 }
 
 // Add starts a site's server. Cores started from now on use it.
-func (r *Rig) Add(name string, site Site) *Server {
+func (r *Rig) Add(name string, site Site) *Server { return r.AddWith(name, site, Config{}) }
+
+// AddWith is Add for a server that does not begin with the defaults.
+func (r *Rig) AddWith(name string, site Site, config Config) *Server {
 	s := &Server{rig: r, name: name, site: site}
-	s.config.Store(&Config{})
+	s.config.Store(&config)
 	r.mu.Lock()
 	r.servers = append(r.servers, s)
 	r.mu.Unlock()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -79,8 +80,8 @@ func (s *Sim) matching(keep func(*VM) bool) (vms []VM) {
 // Members lists the VMs whose comment names the group, whatever they are heading for.
 func (s *Sim) Members(cluster, group string) []VM {
 	defer s.lock()()
-	pattern := wildcard(fmt.Sprintf("* cluster=%s group=%s *", cluster, group), true)
-	return s.matching(func(vm *VM) bool { return pattern.MatchString(vm.Comment) })
+	words := fmt.Sprintf(" cluster=%s group=%s ", cluster, group)
+	return s.matching(func(vm *VM) bool { return strings.Contains(vm.Comment, words) })
 }
 
 // Edit changes a VM behind the API's back. A new Status ends whatever was under way.

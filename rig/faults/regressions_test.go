@@ -1,0 +1,58 @@
+package faults
+
+import (
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// Faults that seeds have found are spelled out, so that they outlive a change to the moves.
+func TestRegressions(t *testing.T) {
+	const none, one, seven = 0, 2, 6 // picks of large pods
+	cutShort := []move{
+		{Kind: "large pods", Pick: one, Then: 30},
+		{Kind: "core's write to a server"},
+		{Kind: "large pods", Pick: none, Then: 40},
+		{Kind: "connection cut", For: 100},
+	}
+	joinsLate := func(slowShutdown move) []move {
+		slowShutdown.For, slowShutdown.Then = 400, 300
+		return []move{{Kind: "nothing joins", For: 75}, {Kind: "large pods", Pick: one, Then: 30}, slowShutdown}
+	}
+	for name, s := range map[string]scenario{
+		"a host loses power while its Node is tainted": {Sites: []string{"rack"}, Moves: append(cutShort, move{Kind: "core dies"}, move{Kind: "someone destroys a machine", Then: 100})},
+		"a taint cannot be lifted for a while":         {Sites: []string{"aws"}, Moves: append(cutShort, move{Kind: "small pods", Then: 100})},
+		"a host joins after it was given up":           {Sites: []string{"rack"}, Moves: joinsLate(move{Kind: "site misbehaves", Pick: 3})},
+		"a VM joins after it was given up":             {Sites: []string{"ovirt"}, Moves: joinsLate(move{Kind: "server's write to its site", Pick: 2})},
+		"the other instance has not seen an order": {Sites: []string{"aws"}, MaxNodes: 5, Moves: []move{
+			{Kind: "other instance", Then: 3},
+			{Kind: "core's write to a server", Pick: 1},
+			{Kind: "large pods", Pick: seven, Then: 4},
+			{Kind: "other instance", Pick: 1},
+		}},
+		"the other instance cannot read while the first holds the Lease": {Sites: []string{"aws"}, MaxNodes: 5, Moves: []move{
+			{Kind: "other instance", Then: 3},
+			{Kind: "site misbehaves", Pick: 1, For: 200},
+			{Kind: "server's write to the cluster", Pick: 11},
+			{Kind: "large pods", Pick: seven, Then: 60},
+		}},
+		"the core restarts while its order is under way": {Sites: []string{"aws"}, MaxNodes: 5, Moves: []move{
+			{Kind: "server's write to its site", Pick: 2},
+			{Kind: "large pods", Pick: seven, Then: 2},
+			{Kind: "pause", For: 40},
+			{Kind: "core dies"},
+		}},
+		"a volume is bound while the core's watches stall": {Sites: []string{"aws"}, Moves: []move{
+			{Kind: "large pods", Pick: one, Then: 30},
+			{Kind: "large pods", Pick: none, Then: 12},
+			{Kind: "watches stall", For: 100},
+			{Kind: "local volume", Then: 100},
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			synctest.Test(t, func(t *testing.T) { assert.Less(t, play(t, s)[failedRestores], 5) })
+		})
+	}
+}
