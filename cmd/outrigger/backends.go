@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 	"k8s.io/client-go/rest"
 
+	"github.com/outrigger-autoscaler/outrigger/cmd/internal/yamlfile"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/providers/aws"
 	"github.com/outrigger-autoscaler/outrigger/providers/baremetal"
@@ -28,6 +29,9 @@ type backendConfig struct {
 	OVirt      *ovirt.Config      `yaml:"ovirt"`
 	BareMetal  *baremetal.Config  `yaml:"baremetal"`
 	MachineSet *machineset.Config `yaml:"machineset"`
+
+	// credentials is what readCredentials gave when the config was loaded, so that new ones count as an edit.
+	credentials []byte
 }
 
 // kind is how one sort of back end is wired in.
@@ -77,6 +81,15 @@ func (b *backendConfig) Validate() error {
 		names = append(names, k.name)
 	}
 	return fmt.Errorf("give exactly one of these sections, with its settings: %s", strings.Join(names, ", "))
+}
+
+// readCredentials reads those that a back end takes in only when it connects. Connecting reports any error.
+func (b *backendConfig) readCredentials() []byte {
+	if b.MachineSet == nil || b.MachineSet.Kubeconfig == "" {
+		return nil
+	}
+	text, _ := yamlfile.Read(b.MachineSet.Kubeconfig)
+	return text
 }
 
 func (b *backendConfig) name() string { return cmp.Or(b.Name, b.given()[0].name) }

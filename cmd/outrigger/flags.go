@@ -60,6 +60,9 @@ func (f *configFlags) load() (*config, error) {
 		if err := yamlfile.Load(f.file, settings); err != nil {
 			return nil, err
 		}
+		for i := range settings.Backends {
+			settings.Backends[i].credentials = settings.Backends[i].readCredentials()
+		}
 	}
 	settings.Address = cmp.Or(f.over.Address, settings.Address, defaultAddress)
 	settings.MetricsAddress = cmp.Or(f.over.MetricsAddress, settings.MetricsAddress)

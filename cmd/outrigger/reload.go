@@ -50,6 +50,9 @@ func (r *reloader) run(ctx context.Context, manager *groups.Manager) {
 		}
 		// Only a text that is seen twice counts, since half of a file may be valid too.
 		text, _ := yamlfile.Read(r.flags.file) // apply reports the error
+		for _, backend := range r.inForce.Backends {
+			text = append(text, backend.readCredentials()...)
+		}
 		steady := bytes.Equal(text, seen)
 		if seen = text; !steady || bytes.Equal(text, tried) && (refusal == nil || time.Now().Before(retryAt)) {
 			continue
