@@ -2,12 +2,14 @@ package rig
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"net"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/outrigger-autoscaler/outrigger/providers"
@@ -22,7 +24,7 @@ const ClusterName = "sim"
 // serve runs the real server, with full access to the cluster, for the back end that connect makes.
 func serve(ctx context.Context, p *Process, listener net.Listener, gpus providers.GPUs, connect func(providers.Cluster, Config) (providers.Provider, error)) error {
 	nodes := cluster.NewNodeWatch(plainNodes{p.Client.CoreV1().Nodes()})
-	fleets := fleetAccess{nodes, p.Client.CoreV1()}
+	fleets := cluster.ForFleets(nodes, plainNodes{p.Client.CoreV1().Nodes()}, p.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem), p.Log)
 	// A server that ends before it has heard of the Nodes leaves its back end to the end of the process.
 	latest := io.Closer(io.NopCloser(nil))
 	defer func() { _ = latest.Close() }()
@@ -45,55 +47,23 @@ func serve(ctx context.Context, p *Process, listener net.Listener, gpus provider
 	})
 }
 
-// plainNodes tells an informer to list before it watches.
+// plainNodes makes up for what the cluster in memory lacks: streamed listings and patches.
 type plainNodes struct{ coreclient.NodeInterface }
 
 func (plainNodes) IsWatchListSemanticsUnSupported() bool { return true }
 
-// fleetAccess is providers.Cluster on the cluster in memory.
-type fleetAccess struct {
-	*cluster.NodeWatch
-	client coreclient.CoreV1Interface
-}
-
-func (f fleetAccess) Load(ctx context.Context, key string) (providers.Record, error) {
-	stored, err := f.client.ConfigMaps(metav1.NamespaceSystem).Get(ctx, key, metav1.GetOptions{})
+// Patch sets a providerID as the API server would: on that very Node, and only once.
+func (n plainNodes) Patch(ctx context.Context, name string, _ types.PatchType, patch []byte, _ metav1.PatchOptions, _ ...string) (*corev1.Node, error) {
+	live, err := n.Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return providers.Record{}, unlessGone(err)
+		return nil, err
 	}
-	return providers.Record{Text: stored.Data["record"], Version: stored.ResourceVersion}, nil
-}
-
-func (f fleetAccess) Save(ctx context.Context, key string, record providers.Record) (err error) {
-	records := f.client.ConfigMaps(metav1.NamespaceSystem)
-	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: key, ResourceVersion: record.Version}, Data: map[string]string{"record": record.Text}}
-	if record.Version == "" {
-		_, err = records.Create(ctx, stored, metav1.CreateOptions{})
-	} else {
-		_, err = records.Update(ctx, stored, metav1.UpdateOptions{})
+	patched := live.DeepCopy()
+	if err := json.Unmarshal(patch, patched); err != nil {
+		return nil, err
 	}
-	return unlessGone(err)
-}
-
-func (f fleetAccess) SetProviderID(ctx context.Context, node *corev1.Node, providerID string) error {
-	live, err := f.client.Nodes().Get(ctx, node.Name, metav1.GetOptions{})
-	if err == nil && live.UID == node.UID && live.Spec.ProviderID == "" {
-		live.Spec.ProviderID = providerID
-		_, err = f.client.Nodes().Update(ctx, live, metav1.UpdateOptions{})
+	if patched.UID != live.UID || live.Spec.ProviderID != "" && patched.Spec.ProviderID != live.Spec.ProviderID {
+		return nil, apierrors.NewBadRequest("a Node's UID and providerID cannot be changed")
 	}
-	return unlessGone(err)
-}
-
-func (f fleetAccess) DeleteNode(ctx context.Context, node *corev1.Node) error {
-	return unlessGone(f.client.Nodes().Delete(ctx, node.Name, *metav1.NewPreconditionDeleteOptions(string(node.UID))))
-}
-
-func unlessGone(err error) error {
-	switch {
-	case err == nil || apierrors.IsNotFound(err):
-		return nil
-	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
-		return providers.Errorf(providers.ErrConflict, "%v", err)
-	}
-	return providers.Errorf(providers.ErrUnavailable, "%v", err)
+	return n.Update(ctx, patched, metav1.UpdateOptions{})
 }

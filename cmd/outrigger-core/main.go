@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/go-logr/zapr"
 	"github.com/spf13/cobra"
@@ -14,21 +12,12 @@ import (
 	"go.uber.org/zap/zapcore"
 	"k8s.io/klog/v2"
 
+	"github.com/outrigger-autoscaler/outrigger/cmd/internal/program"
 	"github.com/outrigger-autoscaler/outrigger/cmd/internal/version"
 	"github.com/outrigger-autoscaler/outrigger/core/settings"
 )
 
-// debugVerbosity is above the 4 that many stock deployments pass.
-const debugVerbosity = 5
-
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	if err := rootCommand(start).ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "outrigger-core:", err)
-		os.Exit(1)
-	}
-}
+func main() { program.Run(rootCommand(start)) }
 
 // rootCommand calls start with flags that have been checked.
 func rootCommand(start func(context.Context, *flags) error) *cobra.Command {
@@ -55,17 +44,8 @@ func rootCommand(start func(context.Context, *flags) error) *cobra.Command {
 }
 
 func start(ctx context.Context, f *flags) error {
-	format := zap.NewProductionEncoderConfig()
-	format.EncodeTime = zapcore.ISO8601TimeEncoder
-	level := zap.NewAtomicLevelAt(logLevel(f.verbosity))
-	log := zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(format), zapcore.Lock(os.Stderr), level))
+	level := zap.NewAtomicLevelAt(program.Level(f.verbosity))
+	log := program.Logger(os.Stderr, zapcore.NewJSONEncoder, level)
 	klog.SetLogger(zapr.NewLogger(log.Named("kubernetes")))
 	return run(ctx, f, log, level)
-}
-
-func logLevel(verbosity int) zapcore.Level {
-	if verbosity >= debugVerbosity {
-		return zapcore.DebugLevel
-	}
-	return zapcore.InfoLevel
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
 
+	"github.com/outrigger-autoscaler/outrigger/cmd/internal/program"
 	"github.com/outrigger-autoscaler/outrigger/cmd/internal/yamlfile"
 	"github.com/outrigger-autoscaler/outrigger/core"
 	"github.com/outrigger-autoscaler/outrigger/core/remote"
@@ -96,7 +97,7 @@ func followSettings(ctx context.Context, f *flags, cluster clients, log *zap.Log
 	default:
 		return func() *settings.Settings { return f.settings }, nil
 	}
-	source.Applied = func(objects settings.Objects) { level.SetLevel(logLevel(objects.LogVerbosity(f.verbosity))) }
+	source.Applied = func(objects settings.Objects) { level.SetLevel(program.Level(objects.LogVerbosity(f.verbosity))) }
 	live, err := settings.NewLive(ctx, f.settings, source, log)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/outrigger-autoscaler/outrigger/cmd/internal/program"
 	"github.com/outrigger-autoscaler/outrigger/cmd/internal/sandbox"
 	"github.com/outrigger-autoscaler/outrigger/server"
 )
@@ -55,7 +56,7 @@ func sandboxCommand() *cobra.Command {
 			return err
 		}
 		return server.Run(command.Context(), server.Options{
-			Backends: backends, Listener: listener, Log: newLogger(command, zapcore.NewConsoleEncoder, zapcore.InfoLevel),
+			Backends: backends, Listener: listener, Log: program.Logger(command.ErrOrStderr(), zapcore.NewConsoleEncoder, zapcore.InfoLevel),
 		})
 	}
 	return command

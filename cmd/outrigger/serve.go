@@ -9,11 +9,9 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/outrigger-autoscaler/outrigger/cmd/internal/program"
 	"github.com/outrigger-autoscaler/outrigger/server"
 )
-
-// everyCallVerbosity is above the 4 that many stock deployments pass.
-const everyCallVerbosity = 5
 
 func serveCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -37,11 +35,7 @@ func serveCommand() *cobra.Command {
 			return err
 		}
 		shrinkRuntime(settings)
-		level := zapcore.InfoLevel
-		if *verbosity >= everyCallVerbosity {
-			level = zapcore.DebugLevel
-		}
-		return serve(command.Context(), flags, settings, *dryRun, newLogger(command, zapcore.NewJSONEncoder, level))
+		return serve(command.Context(), flags, settings, *dryRun, program.Logger(command.ErrOrStderr(), zapcore.NewJSONEncoder, program.Level(*verbosity)))
 	}
 	return command
 }

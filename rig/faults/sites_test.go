@@ -84,9 +84,9 @@ func (s *site) close() {
 func (w *world) fleetSize(group string, existing map[string]bool) int {
 	record := &w.group(group).record
 	for _, stored := range kube.All[*corev1.ConfigMap](w.Cluster) {
-		if strings.HasSuffix(stored.Name, group) && stored != record.source {
+		if strings.HasSuffix(stored.Annotations["outrigger/group"], "/"+group) && stored != record.source {
 			*record = fleetRecord{source: stored}
-			require.NoError(w.t, json.Unmarshal([]byte(stored.Data["record"]), record))
+			require.NoError(w.t, json.Unmarshal([]byte(stored.Data["record-v1"]), record))
 		}
 	}
 	for id, entry := range record.Machines {

@@ -84,7 +84,7 @@ func Connect(ctx context.Context, kubeconfig, leaseNamespace string, log *zap.Lo
 			if !may {
 				return nil, err
 			}
-			return fleetAccess{access.Nodes, api, log.Named("audit")}, nil
+			return ForFleets(access.Nodes, api.nodes, api.configMaps, log), nil
 		}
 	}
 	return access, nil

@@ -17,18 +17,29 @@ import (
 
 const recordKey = "record-v1"
 
-// fleetAccess is providers.Cluster on a real API server. Each record is a ConfigMap.
+// NodeWriter is the part of the Node client that fleets use.
+type NodeWriter interface {
+	Patch(ctx context.Context, name string, kind types.PatchType, patch []byte, options metav1.PatchOptions, subresources ...string) (*corev1.Node, error)
+	Delete(ctx context.Context, name string, options metav1.DeleteOptions) error
+}
+
+// ForFleets is providers.Cluster on an API server. Each record is a ConfigMap.
+func ForFleets(watched *NodeWatch, nodes NodeWriter, configMaps Keeper[*corev1.ConfigMap], log *zap.Logger) providers.Cluster {
+	return fleetAccess{watched, nodes, configMaps, log.Named("audit")}
+}
+
 type fleetAccess struct {
 	*NodeWatch
-	api   clients
-	audit *zap.Logger
+	writer     NodeWriter
+	configMaps Keeper[*corev1.ConfigMap]
+	audit      *zap.Logger
 }
 
 // objectName is a valid name for the Lease or ConfigMap of any text.
 func objectName(key string) string { return fmt.Sprintf("outrigger-%.10x", sha256.Sum256([]byte(key))) }
 
 func (f fleetAccess) Load(ctx context.Context, key string) (providers.Record, error) {
-	stored, err := f.api.configMaps.Get(ctx, objectName(key), metav1.GetOptions{})
+	stored, err := f.configMaps.Get(ctx, objectName(key), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return providers.Record{}, nil
 	}
@@ -44,9 +55,9 @@ func (f fleetAccess) Save(ctx context.Context, key string, record providers.Reco
 		Data:       map[string]string{recordKey: record.Text},
 	}
 	if record.Version == "" {
-		_, err = f.api.configMaps.Create(ctx, stored, metav1.CreateOptions{})
+		_, err = f.configMaps.Create(ctx, stored, metav1.CreateOptions{})
 	} else {
-		_, err = f.api.configMaps.Update(ctx, stored, metav1.UpdateOptions{})
+		_, err = f.configMaps.Update(ctx, stored, metav1.UpdateOptions{})
 	}
 	return translate("writing ConfigMap "+stored.Name, err)
 }
@@ -54,13 +65,13 @@ func (f fleetAccess) Save(ctx context.Context, key string, record providers.Reco
 func (f fleetAccess) SetProviderID(ctx context.Context, node *corev1.Node, providerID string) error {
 	// The API server refuses to change a UID, or a providerID that is set.
 	patch, _ := json.Marshal(map[string]map[string]string{"metadata": {"uid": string(node.UID)}, "spec": {"providerID": providerID}})
-	_, err := f.api.nodes.Patch(ctx, node.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	_, err := f.writer.Patch(ctx, node.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 	f.audit.Info("setting a Node's providerID", zap.String("node", node.Name), zap.String("providerID", providerID), zap.Error(err))
 	return translate("setting the providerID of Node "+node.Name, err)
 }
 
 func (f fleetAccess) DeleteNode(ctx context.Context, node *corev1.Node) error {
-	err := f.api.nodes.Delete(ctx, node.Name, *metav1.NewPreconditionDeleteOptions(string(node.UID)))
+	err := f.writer.Delete(ctx, node.Name, *metav1.NewPreconditionDeleteOptions(string(node.UID)))
 	if apierrors.IsNotFound(err) {
 		return nil
 	}

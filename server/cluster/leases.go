@@ -23,23 +23,16 @@ const (
 	noteAnnotation  = "outrigger/last-write-v1"
 )
 
-// LeaseClient is the part of the Lease client that is used.
-type LeaseClient interface {
-	Get(ctx context.Context, name string, options metav1.GetOptions) (*coordinationv1.Lease, error)
-	Create(ctx context.Context, lease *coordinationv1.Lease, options metav1.CreateOptions) (*coordinationv1.Lease, error)
-	Update(ctx context.Context, lease *coordinationv1.Lease, options metav1.UpdateOptions) (*coordinationv1.Lease, error)
-}
-
 // Leases keeps instances from writing to one group at once. A Lease is held
 // only for the write, so whichever instance is called can take it.
 type Leases struct {
-	client LeaseClient
+	client Keeper[*coordinationv1.Lease]
 	holder string
 	log    *zap.Logger
 }
 
 // NewLeases makes a holder with an identity of its own.
-func NewLeases(client LeaseClient, log *zap.Logger) *Leases {
+func NewLeases(client Keeper[*coordinationv1.Lease], log *zap.Logger) *Leases {
 	host, _ := os.Hostname() // only a hint for whoever reads the Lease
 	return &Leases{client: client, holder: host + "_" + rand.Text()[:8], log: log}
 }
