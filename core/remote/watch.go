@@ -152,5 +152,12 @@ func (w *watcher) write(ctx context.Context, change *write) (inDoubt bool, err e
 
 func (w *watcher) settle(ctx context.Context, change *write) bool {
 	_, err := w.native.Reread(ctx, &pb.RereadRequest{Group: change.group})
-	return (err == nil || status.Code(err) == codes.NotFound) && w.catchUp(ctx)
+	return (err == nil || status.Code(err) == codes.NotFound) && w.catchUp(ctx) && !w.withheld(change.group)
+}
+
+// withheld reports whether a group is missing from an incomplete listing, so that what we hold of it is old.
+func (w *watcher) withheld(group string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.heard.incomplete != nil && w.heard.groups[group].Frozen == w.heard.incomplete.Error()
 }

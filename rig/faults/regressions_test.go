@@ -7,7 +7,13 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-// Faults that seeds have found are spelled out, so that they outlive a change to the moves.
+// A doubt was once settled while the server still kept its group back. It takes the moves as they are now.
+func TestSeed9333(t *testing.T) {
+	s := scenarios.Example(9333)
+	synctest.Test(t, func(t *testing.T) { play(t, s) })
+}
+
+// Other faults that seeds have found are spelled out, so that they outlive a change to the moves.
 func TestRegressions(t *testing.T) {
 	const none, one, seven = 0, 2, 6 // picks of large pods
 	cutShort := []move{
