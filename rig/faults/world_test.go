@@ -83,7 +83,12 @@ func play(t require.TestingT, s scenario) tally {
 			}
 			t.Errorf("%+v\n%s", s, &story)
 		}
-		require.NoError(t, err)
+		if err != nil {
+			// A server gives up by itself only if it is cut off from the cluster as it starts. It is then started again.
+			for line := range strings.Lines(err.Error()) {
+				require.Contains(t, line, "the cluster's Nodes could not be listed within")
+			}
+		}
 	}()
 	w.begin(s)
 	for _, m := range s.Moves {
