@@ -99,12 +99,12 @@ func (l *loop) drain(ctx context.Context, drainer drain.Drainer, removals []plan
 	if err := drains.Wait(); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	// A watch can stall without an error. Ours have not if they tell of the taints.
-	if wait.PollUntilContextTimeout(ctx, gatherTime, newsTimeout, true, func(context.Context) (bool, error) {
+	// A watch can stall without an error. Ours have not if they tell of the taints, and of every bound volume.
+	if wait.PollUntilContextTimeout(ctx, gatherTime, newsTimeout, true, func(ctx context.Context) (bool, error) {
 		return !slices.ContainsFunc(removals, func(removal plan.Removal) bool {
 			heard := l.cluster.Node(removal.Victim.Node.Name)
 			return heard != nil && !plan.HasDeletionTaint(heard)
-		}), nil
+		}) && l.cluster.KnowsBoundVolumes(ctx, l.Client), nil
 	}) != nil {
 		return cmp.Or(context.Cause(ctx), errors.New("the watch of the cluster has stalled, so the plan may be out of date"))
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -59,4 +60,14 @@ func NoOtherNodes(ctx context.Context, client kubernetes.Interface, seen []*core
 		}
 	}
 	return nil
+}
+
+// KnowsBoundVolumes asks the API server whether the watch has missed the binding of a volume that is tied to Nodes.
+func (c *Cluster) KnowsBoundVolumes(ctx context.Context, client kubernetes.Interface) bool {
+	live, err := client.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
+	return err == nil && !slices.ContainsFunc(live.Items, func(volume corev1.PersistentVolume) bool {
+		stored, _, _ := c.volumes.GetStore().GetByKey(volume.Name)
+		heard, _ := stored.(*corev1.PersistentVolume)
+		return volume.Spec.ClaimRef != nil && volume.Spec.NodeAffinity != nil && (heard == nil || heard.Spec.ClaimRef == nil || heard.Status.Phase != volume.Status.Phase)
+	})
 }

@@ -5,13 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
+
+const lateAttempt = 2 * time.Second
 
 // Resize implements providers.Provider.
 //
@@ -36,10 +40,21 @@ func (p *Provider) Resize(ctx context.Context, group string, from, to int) error
 			return providers.Errorf(providers.ErrConflict, "an instance came into service while the others were being protected")
 		}
 	}
-	_, err = p.autoscaling.SetDesiredCapacity(ctx, &autoscaling.SetDesiredCapacityInput{
+	reply, err := p.autoscaling.SetDesiredCapacity(ctx, &autoscaling.SetDesiredCapacityInput{
 		AutoScalingGroupName: &group, DesiredCapacity: new(int32(to)), HonorCooldown: new(false),
 	})
-	return translate("autoscaling:SetDesiredCapacity", err)
+	if err != nil {
+		return translate("autoscaling:SetDesiredCapacity", err)
+	}
+	// An attempt that got no reply may still land, and must do so before the next write.
+	attempts, _ := retry.GetAttemptResults(reply.ResultMetadata)
+	if slices.ContainsFunc(attempts.Results, func(attempt retry.AttemptResult) bool {
+		_, throttled := retry.DefaultThrottleErrorCodes[errorCode(attempt.Err)]
+		return attempt.Err != nil && !throttled
+	}) {
+		time.Sleep(lateAttempt)
+	}
+	return nil
 }
 
 // checkResize stands in for the compare-and-set that AWS lacks, and lists the running instances that the new count puts at risk.

@@ -7,10 +7,18 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-// A doubt was once settled while the server still kept its group back. It takes the moves as they are now.
-func TestSeed9333(t *testing.T) {
-	s := scenarios.Example(9333)
-	synctest.Test(t, func(t *testing.T) { play(t, s) })
+// These take the moves as they are now.
+func TestSeedsThatFoundFaults(t *testing.T) {
+	for name, seed := range map[string]int{
+		"a doubt is settled while the server keeps its group back": 9333,
+		"the watch of Nodes recovers before that of volumes":       4026,
+		"an attempt to set the count lands after its retry":        7598,
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := scenarios.Example(seed)
+			synctest.Test(t, func(t *testing.T) { play(t, s) })
+		})
+	}
 }
 
 // Other faults that seeds have found are spelled out, so that they outlive a change to the moves.
