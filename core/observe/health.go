@@ -2,18 +2,17 @@ package observe
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/watcherr"
 )
 
 // A broken watch reports again within this time, for as long as it is broken.
@@ -29,7 +28,7 @@ type watchFailure struct {
 }
 
 func (h *watchHealth) failed(ctx context.Context, reflector *cache.Reflector, err error) {
-	if ctx.Err() == nil && !errors.Is(err, io.EOF) && !apierrors.IsResourceExpired(err) && !apierrors.IsGone(err) {
+	if ctx.Err() == nil && !watcherr.Routine(err) {
 		h.last.Store(&watchFailure{err, time.Now()})
 		cache.DefaultWatchErrorHandler(ctx, reflector, err)
 	}

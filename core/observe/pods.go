@@ -5,14 +5,14 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/watcherr"
 )
 
 const (
@@ -46,8 +46,7 @@ func (c *Cluster) podInformer(client kubernetes.Interface, _ time.Duration) cach
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			options.FieldSelector = unfinished
 			stream, err := pods.Watch(ctx, options)
-			// The informer retries these for ever, and tells nobody.
-			if utilnet.IsConnectionRefused(err) || apierrors.IsTooManyRequests(err) {
+			if watcherr.Unreported(err) {
 				c.health.last.Store(&watchFailure{err, time.Now()})
 			}
 			return stream, err

@@ -1,7 +1,11 @@
 // Package settings is what an operator tells the core: the stock flags, and OpenShift's objects.
 package settings
 
-import "time"
+import (
+	"time"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/similar"
+)
 
 // Settings have the meanings and defaults of the stock flags. They are replaced, never changed in place.
 type Settings struct {
@@ -111,7 +115,7 @@ func Default() *Settings {
 		OKTotalUnreadyCount: 3, MaxTotalUnreadyPercentage: 45,
 		ScaleUp: ScaleUp{
 			Expanders: []Expander{LeastWaste}, MaxNodesPerScaleUp: 1000,
-			MemoryDifferenceRatio: 0.015, AllocatableDifferenceRatio: 0.05,
+			MemoryDifferenceRatio: similar.Default.MemoryRatio, AllocatableDifferenceRatio: similar.Default.AllocatableRatio,
 			InitialBackoff: 5 * time.Minute, MaxBackoff: 30 * time.Minute, BackoffReset: 3 * time.Hour,
 		},
 		ScaleDown: ScaleDown{

@@ -3,19 +3,17 @@ package cluster
 import (
 	"context"
 	"errors"
-	"io"
 	"time"
 
 	"go.uber.org/zap"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/watcherr"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/server/identity"
 )
@@ -44,8 +42,7 @@ func NewNodeWatch(source NodeSource) *NodeWatch {
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			stream, err := source.Watch(ctx, options)
-			// The informer retries these for ever, and tells nobody.
-			if utilnet.IsConnectionRefused(err) || apierrors.IsTooManyRequests(err) {
+			if watcherr.Unreported(err) {
 				w.failed(err)
 			}
 			return stream, err
@@ -89,7 +86,7 @@ func (w *NodeWatch) Start(ctx context.Context, nodes *identity.Nodes, log *zap.L
 	if err := errors.Join(handlerErr,
 		informer.SetTransform(func(object any) (any, error) { return trimmed(asNode(object)), nil }),
 		informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) {
-			if ctx.Err() == nil && !errors.Is(err, io.EOF) && !apierrors.IsResourceExpired(err) && !apierrors.IsGone(err) {
+			if ctx.Err() == nil && !watcherr.Routine(err) {
 				w.failed(err)
 			}
 		}),
