@@ -42,7 +42,9 @@ type Snapshot struct {
 type Cluster struct {
 	Scheduler *fit.Scheduler
 
-	kinds                                                 fit.Kinds
+	// kinds lives as long as any of its pods. Were it part of this struct, it would keep those pods alive for ever.
+	kinds *fit.Kinds
+
 	factory                                               informers.SharedInformerFactory
 	nodes, pods, daemonSets, budgets, volumes, priorities cache.SharedIndexInformer
 	changes                                               atomic.Uint64
@@ -51,7 +53,7 @@ type Cluster struct {
 
 // Start returns once everything has been listed. It calls urgent when a pod becomes unschedulable.
 func Start(ctx context.Context, client kubernetes.Interface, namespace string, urgent func()) (*Cluster, error) {
-	c := &Cluster{}
+	c := &Cluster{kinds: &fit.Kinds{}}
 	c.factory = informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(c.trim))
 	c.pods = c.factory.InformerFor(&corev1.Pod{}, c.podInformer)
 	c.priorities = c.factory.InformerFor(&corev1.ConfigMap{}, func(client kubernetes.Interface, _ time.Duration) cache.SharedIndexInformer {
