@@ -3,6 +3,7 @@ package baremetal
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -27,7 +28,11 @@ const (
 	powerOn command = iota
 	shutDown
 	forceOff
+	// pushButton is for a BMC that answers shutDown with errOnlyButton.
+	pushButton
 )
+
+var errOnlyButton = errors.New("the BMC has only a power button")
 
 // status is what a BMC says of its host. What it does not know is zero.
 type status struct {

@@ -34,7 +34,16 @@ func (r *racks) Stop(ctx context.Context, _ string, machine fleet.Member, force 
 			return nil
 		}
 		err := s.send(shutDown)
-		// Only the reply may have been lost, and a second push of a power button can turn the host on again.
+		if errors.Is(err, errOnlyButton) {
+			// No reading shows that an earlier push is not about to take effect, and a second one would then turn the host on.
+			var first bool
+			if first, err = machine.Once(ctx); err != nil {
+				return err
+			} else if first {
+				err = s.send(pushButton)
+			}
+		}
+		// Only the reply may have been lost.
 		if err == nil || errors.Is(err, providers.ErrUnavailable) {
 			h.shutDownAt = time.Now()
 		}

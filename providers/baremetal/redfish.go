@@ -77,6 +77,13 @@ func (s *redfishSession) readPower() (fleet.Phase, error) {
 
 // send takes the list of reset types only as a hint, since some BMCs garble it.
 func (s *redfishSession) send(c command) error {
+	if c == pushButton {
+		// The button toggles, so it is pushed only straight after reading On.
+		if phase, err := s.readPower(); phase != fleet.On {
+			return err
+		}
+		return s.reset(redfish.PushPowerButtonResetType)
+	}
 	err := s.reset(resetTypes[c])
 	if code := statusOf(err); code != http.StatusBadRequest && code != http.StatusConflict {
 		return err
@@ -90,8 +97,7 @@ func (s *redfishSession) send(c command) error {
 	case c == powerOn && phase != fleet.Off, c == shutDown && phase != fleet.On, c == forceOff && phase == fleet.Off:
 		return nil
 	case c == shutDown && !slices.Contains(offered, resetTypes[c]) && slices.Contains(offered, redfish.PushPowerButtonResetType):
-		// The button toggles, so it is pushed only straight after reading On.
-		return s.reset(redfish.PushPowerButtonResetType)
+		return errOnlyButton
 	}
 	return err
 }

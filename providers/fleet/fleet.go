@@ -63,6 +63,10 @@ type Member struct {
 	ProviderID string
 	// NodeName and UUID, the SMBIOS one, also tie the machine to its Node.
 	NodeName, UUID string
+
+	// Once is given to Stop, for a command that must not be repeated. It writes the attempt
+	// down, and reports true to one caller for each removal, across restarts and instances.
+	Once func(context.Context) (bool, error)
 }
 
 // Phase is what a machine is doing.

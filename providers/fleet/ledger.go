@@ -26,6 +26,8 @@ type entry struct {
 	Claimed bool `json:"claimed,omitempty"`
 	// Nodeless is a machine that had no Node when it was last removed, and so was not drained.
 	Nodeless bool `json:"nodeless,omitempty"`
+	// Spent is a removal that has had its one try at a command that must not be repeated.
+	Spent bool `json:"spent,omitempty"`
 	// UsedAt is when it was last chosen, removed or released, and orders the rotation of spares.
 	// FailedAt keeps one out of that. Both are Unix times.
 	UsedAt   int64 `json:"usedAt,omitempty"`
@@ -92,4 +94,17 @@ func (l *ledger) update(ctx context.Context, change func(*book) error) error {
 			return err
 		}
 	}
+}
+
+// spend is Member.Once. A write whose reply is lost spends the try for nothing, which is the safe side.
+func (l *ledger) spend(ctx context.Context, id string) (first bool, err error) {
+	err = l.update(ctx, func(b *book) error {
+		e := b.Machines[id]
+		if first = e.Goal == Stopping && !e.Spent; first {
+			e.Spent = true
+			b.Machines[id] = e
+		}
+		return nil
+	})
+	return first && err == nil, err
 }

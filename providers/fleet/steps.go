@@ -48,6 +48,7 @@ func (a *Adapter) dueStep(r *reading, m *machine, p *progress, now time.Time) st
 		return func(ctx context.Context) error { return a.reprieve(ctx, r, seen) }
 	case m.goal == Stopping:
 		firstAsk := p.askedAt.IsZero()
+		seen.Once = func(ctx context.Context) (bool, error) { return a.pools[r.Name].ledger.spend(ctx, seen.ID) }
 		return func(ctx context.Context) error {
 			// A host's time to shut down must not run out before its BMC could be told.
 			if r.Reusable && firstAsk {

@@ -52,7 +52,7 @@ func (a *Adapter) Remove(ctx context.Context, group string, machines []string) e
 				e.FailedAt = time.Now().Unix()
 			}
 			e.Claimed, e.UsedAt = e.Claimed && e.Goal == Starting, time.Now().Unix()
-			e.Goal, e.Nodeless = Stopping, m.node == nil
+			e.Goal, e.Nodeless, e.Spent = Stopping, m.node == nil, e.Spent && e.Goal == Stopping
 			b.Machines[id] = e
 		}
 		return nil
