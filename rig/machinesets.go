@@ -52,7 +52,7 @@ func (s MachineSets) Machines() (machines []Machine) {
 					return node
 				}
 			}
-			if !member.Deleting {
+			if !member.Deleting || member.Draining {
 				machines = append(machines, machine)
 			}
 		}

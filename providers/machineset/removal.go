@@ -16,8 +16,10 @@ import (
 
 // These annotations are stored formats.
 const (
-	// markedKey is on a Machine whose mark is ours. Its value differs for each marking.
-	markedKey = "outrigger/marked-v1"
+	// markedKey is on a Machine whose mark is ours. Its value differs for each marking,
+	// and ends with nodelessSuffix if the Machine had no Node then, and so was not drained.
+	markedKey      = "outrigger/marked-v1"
+	nodelessSuffix = " nodeless"
 	// removingKey is on a set: the UIDs, between spaces, of the Machines that its count has been lowered for.
 	removingKey = "outrigger/removing-v1"
 	// undoneKey is on a set. Its value changes before marks are taken back.
@@ -131,7 +133,10 @@ func (l *livePool) setMarks(ctx context.Context, machines []*machine, on bool) (
 	for i, m := range machines {
 		var ours, mark *string
 		if on {
-			ours, mark = &m.ResourceVersion, new(time.Now().UTC().Format(time.RFC3339))
+			ours, mark = new(m.ResourceVersion), new(time.Now().UTC().Format(time.RFC3339))
+			if m.node() == "" {
+				*ours += nodelessSuffix
+			}
 		}
 		annotations := map[string]*string{markedKey: ours}
 		for _, key := range l.api.marks {

@@ -184,3 +184,50 @@ func TestARemovalThatIsDeniedLeavesNoMark(t *testing.T) {
 		assert.Equal(t, before, c.machines(workers))
 	})
 }
+
+func TestAMachineThatWasGivenUpIsKeptIfTheCountRisesAndItComesUp(t *testing.T) {
+	for name, down := range map[string]time.Duration{"with an instance": 15 * time.Second, "with a Node": time.Minute} {
+		t.Run(name, func(t *testing.T) {
+			inEachFlavour(t, 0, func(t *testing.T, c cluster, s *servertest.Server) {
+				require.NoError(t, s.Increase(workers, 1))
+				s.Pass(time.Second)
+				givenUp := c.machines(workers)[0].Name
+				c.Hold(true)
+				require.NoError(t, s.Decrease(workers, -1))
+				require.NoError(t, s.Increase(workers, 1))
+				s.Stop()
+				c.Hold(false)
+				time.Sleep(down)
+				require.True(t, c.machines(workers)[0].Marked)
+
+				s = c.serve()
+				s.Pass(time.Minute)
+				after := c.machines(workers)
+				c.settlesTo(s, after)
+				assert.Equal(t, []machinesim.Machine{{Name: givenUp, ProviderID: after[0].ProviderID, Node: givenUp}}, after)
+			})
+		})
+	}
+}
+
+func TestAMachineThatJoinsBeforeItsControllerTakesItIsLeftToBeDrained(t *testing.T) {
+	inEachFlavour(t, 0, func(t *testing.T, c cluster, s *servertest.Server) {
+		c.DrainWith(func(string) (empty bool) { return false })
+		require.NoError(t, s.Increase(workers, 1))
+		s.Pass(time.Second)
+		c.HoldSets(true)
+		require.NoError(t, s.Decrease(workers, -1))
+		s.Pass(time.Minute)
+		require.True(t, c.machines(workers)[0].Marked, "without the mark, the controller could choose any Machine")
+
+		c.HoldSets(false)
+		s.Pass(time.Hour)
+		late := c.machines(workers)[0]
+		assert.True(t, late.Draining)
+		assert.Zero(t, s.Target(workers))
+
+		exclusions := fields{"machine.openshift.io/exclude-node-draining": "", "machine.cluster.x-k8s.io/exclude-node-draining": ""}
+		c.must(c.PatchMachine(workers, late.Name, fields{"metadata": fields{"annotations": exclusions}}))
+		c.settlesTo(s, nil)
+	})
+}

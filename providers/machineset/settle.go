@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
@@ -37,6 +38,15 @@ func (p *pool) overdue() []*machine {
 	return p.awaited()
 }
 
+// mayRunPods reports whether a marked Machine has joined the cluster since, or could at any
+// moment. Its nodeRef comes later than its Node, and OpenShift does not drain without one.
+func (m *machine) mayRunPods() bool {
+	if m.node() != "" {
+		return strings.HasSuffix(m.Annotations[markedKey], nodelessSuffix)
+	}
+	return (m.Spec.ProviderID != "" || m.provisioned()) && !m.failedForGood()
+}
+
 // recordIsStale reports whether the set's record names a Machine that is staying after all, or none that still exists.
 func (p *pool) recordIsStale() bool {
 	recorded := p.where(func(m *machine) bool { return p.removing[m.UID] })
@@ -48,6 +58,7 @@ func (p *pool) unsettled() bool {
 }
 
 // Settle implements providers.Provider. A removal that lowered the count is finished, and any other undone.
+// An overdue Machine that may run pods is kept, since the count has room for it.
 func (p *Provider) Settle(ctx context.Context, group string) error {
 	live, err := p.open(ctx, group)
 	if err == nil {
@@ -60,6 +71,9 @@ func (p *Provider) Settle(ctx context.Context, group string) error {
 		err = live.undo(ctx)
 	case len(live.removing) > 0 && live.recordIsStale():
 		err = live.writeSet(ctx, change{annotations: map[string]*string{removingKey: record(live.awaited())}})
+	case slices.ContainsFunc(live.overdue(), (*machine).mayRunPods):
+		// Struck from the record, it is abandoned, and the next turn takes its mark off.
+		err = live.writeSet(ctx, change{annotations: map[string]*string{removingKey: record(slices.DeleteFunc(live.overdue(), (*machine).mayRunPods))}})
 	default:
 		for _, m := range live.overdue() {
 			if err = live.machineAPI.delete(ctx, m); err != nil {

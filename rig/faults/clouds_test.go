@@ -15,7 +15,8 @@ import (
 	"github.com/outrigger-autoscaler/outrigger/rig"
 )
 
-func awsSite(t require.TestingT, least int) *site {
+func awsSite(w *world, least int) *site {
+	t := w.t
 	spec := func(name, kind string, least int) awssim.Group {
 		return awssim.Group{Name: name, InstanceType: kind, Min: least, Desired: least, Max: groupMax, LaunchDelay: 2 * time.Second, BootTime: bootTime, TerminateTime: 5 * time.Second}
 	}
@@ -58,11 +59,13 @@ func awsSite(t require.TestingT, least int) *site {
 	}
 }
 
-func machineSetSite(t require.TestingT, least int) *site {
+func machineSetSite(w *world, least int) *site {
+	t := w.t
 	const name, namespace = "machines/workers", "machines"
 	sets, err := rig.NewMachineSets(machinesim.Set{Name: name, Min: least, Replicas: least, Max: groupMax, LaunchDelay: 2 * time.Second, BootTime: bootTime, DeleteTime: 5 * time.Second, DeletePolicy: "Oldest"})
 	require.NoError(t, err)
 	require.NoError(t, sets.AddSet(machinesim.Set{Name: "machines/theirs", API: machinesim.OpenShift, Replicas: 1}))
+	sets.DrainWith(w.Drain)
 	replicas := memo(sets.Sim, func() int {
 		count, _, err := sets.Count(name)
 		require.NoError(t, err)
@@ -87,10 +90,16 @@ func machineSetSite(t require.TestingT, least int) *site {
 			measure: func(*world) int { return replicas() },
 			add:     func() { require.NoError(t, sets.Scale(name, min(replicas()+1, groupMax))) },
 			destroy: destroy,
+			marked: func(machine string) bool {
+				machines, err := sets.Sim.Machines(name)
+				require.NoError(t, err)
+				return slices.ContainsFunc(machines, func(m machinesim.Machine) bool { return m.Name == machine && m.Marked })
+			},
 		}},
 		faults: map[string]func(bool){
 			"management cluster is down":    sets.SetOutage,
 			"machine controller is behind":  sets.Hold,
+			"set controller is behind":      sets.HoldSets,
 			"news of Machines lags":         func(on bool) { sets.SetWatchLag("machines", when(on, 8*time.Second)) },
 			"news of MachineSets lags":      func(on bool) { sets.SetWatchLag("machinesets", when(on, 8*time.Second)) },
 			"no host is left for a Machine": func(on bool) { sets.FailLaunches(name, when(on, machinesim.NoHost)) },

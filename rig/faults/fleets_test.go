@@ -19,7 +19,7 @@ import (
 // squatter is a host of the rack that someone else has powered on, for work outside the cluster.
 const squatter = "squatter"
 
-func oVirtSite(_ require.TestingT, least int) *site {
+func oVirtSite(_ *world, least int) *site {
 	const name = "vms"
 	engine := rig.NewOVirt(ovirtsim.Timing{Clone: 3 * time.Second, Boot: bootTime, Shutdown: 4 * time.Second}, ovirt.GroupConfig{Name: name, Min: least, Max: groupMax})
 	theirs := append(engine.AddMembers("other", name, 1), engine.AddVM(ovirtsim.VM{Name: "sim-vms-database"}))
@@ -76,7 +76,7 @@ func oVirtSite(_ require.TestingT, least int) *site {
 	}
 }
 
-func rackSite(t require.TestingT, least int) *site {
+func rackSite(w *world, least int) *site {
 	const name = "rack"
 	hosts := []redfishsim.Host{{Name: squatter, On: true, Threads: 4, MemoryGiB: 16}}
 	for i, vendor := range []redfishsim.Vendor{redfishsim.Dell, redfishsim.Supermicro, redfishsim.OpenBMC, redfishsim.ILO4} {
@@ -85,7 +85,7 @@ func rackSite(t require.TestingT, least int) *site {
 		})
 	}
 	rack, err := rig.NewRack(baremetal.GroupConfig{Name: name, Min: least, Max: new(groupMax)}, hosts...)
-	require.NoError(t, err)
+	require.NoError(w.t, err)
 	inject := func(faults redfishsim.Faults, hosts ...redfishsim.Host) func(bool) {
 		return func(on bool) {
 			for _, host := range hosts {

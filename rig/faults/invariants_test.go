@@ -92,6 +92,9 @@ func (w *world) check() {
 		harm := s.harm()
 		w.must(harm == "", "not ours to destroy: %s", harm)
 	}
+	var deletedInUse string
+	w.alter(func() { deletedInUse = w.deletedInUse })
+	w.must(deletedInUse == "", "undrained: a server deleted Machine %s, and left its pods to the controller", deletedInUse)
 
 	calm := time.Since(w.calmSince) > editTime
 	nodes, cores, grew := 1, 4, false // the control plane
@@ -119,7 +122,7 @@ func (w *world) checkLoss(loss rig.Loss) {
 	}
 	w.say("%s is gone", loss.Name)
 	w.count("Nodes removed")
-	if since, late := w.joinedLate[loss.Name]; late && (w.group(loss.Group).drainsItself || time.Since(since) <= tooLate) {
+	if since, late := w.joinedLate[loss.Name]; late && !w.group(loss.Group).drainsItself && time.Since(since) <= tooLate {
 		w.count("Nodes that joined too late to be kept")
 		return
 	}

@@ -152,7 +152,7 @@ func (w *world) pinVolume(s *site, m move) {
 		return
 	}
 	node := kube.Get[*corev1.Node](w.Cluster, "", machines[m.Pick%len(machines)].Name)
-	if node == nil || !providers.Ready(node) || plan.HasDeletionTaint(node) {
+	if node == nil || !providers.Ready(node) || plan.HasDeletionTaint(node) || s.groups[0].drainsItself && s.groups[0].marked(node.Name) {
 		return
 	}
 	w.say("a local volume is on %s", node.Name)

@@ -30,11 +30,29 @@ func TestRegressions(t *testing.T) {
 		{Kind: "large pods", Pick: none, Then: 40},
 		{Kind: "connection cut", For: 100},
 	}
+	// givenUp has a Machine made, and removed for not coming up while the controllers are behind.
+	const allBehind, setsBehind = 1, 6
+	givenUp := func(then ...move) []move {
+		return append([]move{
+			{Kind: "large pods", Pick: one, Then: 2},
+			{Kind: "site misbehaves", Pick: allBehind, For: 200, Then: 5},
+			{Kind: "large pods", Pick: none, Then: 150},
+		}, then...)
+	}
 	joinsLate := func(slowShutdown move) []move {
 		slowShutdown.For, slowShutdown.Then = 400, 300
 		return []move{{Kind: "nothing joins", For: 75}, {Kind: "large pods", Pick: one, Then: 30}, slowShutdown}
 	}
 	for name, s := range map[string]scenario{
+		"a Machine that was given up joins, and the count has risen again": {Sites: []string{"machinesets"}, Moves: givenUp(
+			move{Kind: "large pods", Pick: one, Then: 20},
+			move{Kind: "server dies", For: 150, Then: 150},
+		)},
+		"a Machine that was given up joins before its controller takes it": {Sites: []string{"machinesets"}, Moves: givenUp(
+			move{Kind: "site misbehaves", Pick: setsBehind, For: 150},
+			move{Kind: "pause", For: 150},
+			move{Kind: "small pods", Pick: 3, Then: 150},
+		)},
 		"a host loses power while its Node is tainted": {Sites: []string{"rack"}, Moves: append(cutShort, move{Kind: "core dies"}, move{Kind: "someone destroys a machine", Then: 100})},
 		"a taint cannot be lifted for a while":         {Sites: []string{"aws"}, Moves: append(cutShort, move{Kind: "small pods", Then: 100})},
 		"a host joins after it was given up":           {Sites: []string{"rack"}, Moves: joinsLate(move{Kind: "site misbehaves", Pick: 3})},

@@ -16,7 +16,7 @@ import (
 const groupMax = 4
 
 // sites make the simulators, each with a first group that has its minimum of machines.
-var sites = map[string]func(t require.TestingT, least int) *site{"aws": awsSite, "ovirt": oVirtSite, "rack": rackSite, "machinesets": machineSetSite}
+var sites = map[string]func(w *world, least int) *site{"aws": awsSite, "ovirt": oVirtSite, "rack": rackSite, "machinesets": machineSetSite}
 
 // site is a simulator, with all that can go wrong in it.
 type site struct {
@@ -48,6 +48,8 @@ type group struct {
 	// add and destroy are someone else's doing. There are two ways to destroy.
 	add     func()
 	destroy func(machine string, otherWay bool)
+	// marked, in a group that drainsItself, is a machine that its controller has been told to take.
+	marked func(machine string) bool
 
 	record        fleetRecord
 	max           bound

@@ -6,7 +6,9 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"path"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -100,6 +102,9 @@ func (w *world) siteWire(on *wire, caller *rig.Process) rig.Meddler {
 			if request.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte("Action=")) {
 				call, writes = string(body), !bytes.Contains(body, []byte("Action=Describe"))
 			}
+		}
+		if name := path.Base(request.URL.Path); request.Method == http.MethodDelete && strings.HasSuffix(request.URL.Path, "/machines/"+name) && len(w.PodsOn(name)) > 0 {
+			w.alter(func() { w.deletedInUse = name })
 		}
 		fate := w.fate(on, caller, "site", call, writes, false)
 		switch fate {

@@ -58,6 +58,8 @@ type world struct {
 	// givenUp counts the requests to delete a machine for having no Node, and joinedLate says when one got a Node after all.
 	givenUp    map[string]int
 	joinedLate map[string]time.Time
+	// deletedInUse is a Machine that a server itself deleted while pods were on it.
+	deletedInUse string
 }
 
 type fault struct {
@@ -119,7 +121,7 @@ func (w *world) begin(s scenario) {
 		return true
 	})
 	for _, name := range s.Sites {
-		site := sites[name](w.t, s.Min)
+		site := sites[name](w, s.Min)
 		w.sites, w.groups = append(w.sites, site), append(w.groups, site.groups...)
 		site.config.Polling.Busy = providers.Duration(2 * time.Second) // polls are much of what a seed costs
 		site.server = w.AddWith(name, site, site.config)

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -63,6 +64,20 @@ func (c *Cluster) evict(eviction *policyv1.Eviction) error {
 	}
 	c.terminate(pod, grace)
 	return nil
+}
+
+// Drain takes one turn at what a machine controller does before it destroys a machine, and reports whether the Node is empty.
+func (c *Cluster) Drain(name string) (empty bool) {
+	node := Get[*corev1.Node](c, "", name)
+	if node == nil {
+		return true
+	}
+	Edit(c, node, func(n *corev1.Node) { n.Spec.Unschedulable = true })
+	pods := slices.DeleteFunc(c.PodsOn(name), Daemon)
+	for _, pod := range pods {
+		_ = c.evict(&policyv1.Eviction{ObjectMeta: pod.ObjectMeta}) // a budget's refusal leaves the pod for the next turn
+	}
+	return len(pods) == 0
 }
 
 func (c *Cluster) terminate(pod *corev1.Pod, grace int64) {

@@ -34,8 +34,10 @@ type Controller struct {
 
 	mu     sync.Mutex
 	sets   map[string]Set
-	held   bool
 	serial int
+	drain  Drainer
+
+	held, setsHeld bool
 }
 
 // StartController runs until it is closed or ctx ends.
@@ -65,6 +67,14 @@ func (c *Controller) Close() {
 func (c *Controller) Hold(on bool) {
 	c.mu.Lock()
 	c.held = on
+	c.mu.Unlock()
+	c.rouse()
+}
+
+// HoldSets is Hold for sets and deployments alone. Machines have a controller of their own, and still come up and go.
+func (c *Controller) HoldSets(on bool) {
+	c.mu.Lock()
+	c.setsHeld = on
 	c.mu.Unlock()
 	c.rouse()
 }
@@ -99,12 +109,16 @@ func (c *Controller) run(apis []API) {
 		}
 		c.turn <- struct{}{}
 		c.mu.Lock()
-		held := c.held
+		held, setsHeld := c.held, c.setsHeld
 		c.mu.Unlock()
 		wait = time.Hour
 		for _, api := range apis {
 			if r := (&round{Controller: c, api: api, wait: wait}); !held {
-				if err := errors.Join(r.deployments(), r.machineSets(), r.machines()); err != nil {
+				var err error
+				if !setsHeld {
+					err = errors.Join(r.deployments(), r.machineSets())
+				}
+				if errors.Join(err, r.machines()) != nil {
 					r.lookAgain(ReactionTime)
 				}
 				wait = r.wait

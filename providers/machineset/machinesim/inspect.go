@@ -12,6 +12,8 @@ type Machine struct {
 	// Failure is the reason in its status.
 	Failure          string
 	Marked, Deleting bool
+	// Draining is one that is being deleted, and whose instance runs until its Node is empty.
+	Draining bool
 }
 
 // Machines lists a group's Machines by name, which within a MachineSet is oldest first.
@@ -24,7 +26,7 @@ func (c *Controller) Machines(group string) ([]Machine, error) {
 		m := &all[i]
 		machines[i] = Machine{
 			Name: m.GetName(), ProviderID: text(m, "spec", "providerID"), Node: nodeOf(m),
-			Failure: failureOf(set.API, m), Marked: marked(set.API, m), Deleting: m.GetDeletionTimestamp() != nil,
+			Failure: failureOf(set.API, m), Marked: marked(set.API, m), Deleting: m.GetDeletionTimestamp() != nil, Draining: c.dueDrain(set.API, m) != nil,
 		}
 	}
 	return machines, err
@@ -58,6 +60,20 @@ func (c *Controller) PatchMachine(group, machine string, patch Fields) error {
 // Scale sets a group's count.
 func (c *Controller) Scale(group string, count int) error {
 	return c.PatchSet(group, Fields{"spec": Fields{"replicas": count}})
+}
+
+// PauseCluster gives a group the condition that Cluster API derives from its Cluster's spec.paused, and holds the Controller.
+func (c *Controller) PauseCluster(group string, on bool) error {
+	c.Hold(on)
+	paused := Fields{"type": "Paused", "status": "False", "reason": "NotPaused", "message": "", "lastTransitionTime": metav1.Now()}
+	if on {
+		paused = with(paused, Fields{"status": "True", "reason": "Paused", "message": "Cluster spec.paused is set to true"})
+	}
+	status := Fields{"conditions": []Fields{paused}}
+	if c.set(group).API == ClusterAPIv1beta1 {
+		status = Fields{"v1beta2": status}
+	}
+	return c.PatchSet(group, Fields{"status": status})
 }
 
 // Rollout changes a deployment's template, so that its Machines are replaced one by one.

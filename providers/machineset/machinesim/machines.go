@@ -82,9 +82,11 @@ func (r *round) nextStep(m *object) Fields {
 		return true
 	}
 	failed := failureOf(r.api, m) != ""
-	switch deleted := m.GetDeletionTimestamp(); {
-	case deleted != nil:
-		if due(deleted.Add(set.DeleteTime)) {
+	switch drain := r.dueDrain(r.api, m); {
+	case drain != nil:
+		return r.drainStep(drain, m)
+	case m.GetDeletionTimestamp() != nil:
+		if due(destroyedFrom(m).Add(set.DeleteTime)) {
 			return Fields{"metadata": Fields{"finalizers": nil}}
 		}
 	case phase == "Failed" || failed && r.api != OpenShift || nodeOf(m) != "" || phase == "Provisioned" && set.NoNodes:
