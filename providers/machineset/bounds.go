@@ -79,6 +79,9 @@ func (p *pool) unmanaged() error {
 		return notOffered("it has the annotation %s", pausedKey)
 	case p.set.Spec.Paused:
 		return errors.New("spec.paused is set")
+	case p.api == clusterAPI && p.set.pausedBy() != nil:
+		// This is how a Cluster's spec.paused shows, with no need of a right to read Clusters.
+		return fmt.Errorf("its controller is paused: %.200s", p.set.pausedBy().Message)
 	case p.set.annotated(followsHostsKey):
 		return fmt.Errorf("the annotation %s gives its count to the bare-metal controller", followsHostsKey)
 	}

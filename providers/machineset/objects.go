@@ -3,6 +3,7 @@ package machineset
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -91,7 +92,37 @@ type set struct {
 	Status struct {
 		ObservedGeneration int64  `json:"observedGeneration"`
 		AuthoritativeAPI   string `json:"authoritativeAPI"`
+		conditioned
+		// V1Beta2 is where Cluster API's v1beta1 has the newer conditions.
+		V1Beta2 conditioned `json:"v1beta2"`
 	} `json:"status"`
+}
+
+type conditioned struct {
+	Conditions []condition `json:"conditions"`
+}
+
+type condition struct {
+	Type    string `json:"type"`
+	Status  string `json:"status"`
+	Message string `json:"message"`
+}
+
+// pausedBy is the condition that the set's controller is paused, or nil.
+func (s *set) pausedBy() *condition {
+	for _, c := range slices.Concat(s.Status.Conditions, s.Status.V1Beta2.Conditions) {
+		if c.Type == "Paused" && c.Status == string(metav1.ConditionTrue) {
+			return &c
+		}
+	}
+	return nil
+}
+
+func (s *set) trim() {
+	paused := s.pausedBy()
+	if s.Status.Conditions, s.Status.V1Beta2.Conditions = nil, nil; paused != nil {
+		s.Status.Conditions = []condition{*paused}
+	}
 }
 
 func (s *set) DeepCopyObject() runtime.Object { return new(*s) }
