@@ -6,113 +6,30 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes/fake"
 
 	"github.com/outrigger-autoscaler/outrigger/core/fit"
 	"github.com/outrigger-autoscaler/outrigger/core/plan"
 	"github.com/outrigger-autoscaler/outrigger/core/remote"
-	"github.com/outrigger-autoscaler/outrigger/core/settings"
 )
 
-// world is a cluster in memory, for the planner alone.
-type world struct {
-	plan.Input
-	kinds fit.Kinds
-}
+// fullWorld is 5,000 full Nodes with 150,000 pods at a scale of 10.
+func fullWorld(scale int) *world { return newWorld(10*scale, 500*scale, 30, 7950, mixed) }
 
-func newNode(name string, group int, cpu, memory, pods string) *corev1.Node {
-	size := corev1.ResourceList{"cpu": resource.MustParse(cpu), "memory": resource.MustParse(memory), "pods": resource.MustParse(pods)}
-	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
-			corev1.LabelHostname: name, corev1.LabelTopologyZone: fmt.Sprintf("us-east-1%c", 'a'+group%3), "pool": groupName(group),
-		}},
-		Status: corev1.NodeStatus{Capacity: size, Allocatable: size, Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
-	}
-}
-
-func newPod(app string, milliCPU, mebibytes int64) *corev1.Pod {
-	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: "default", Labels: map[string]string{"app": app},
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: app, UID: types.UID(app), Controller: new(true)}},
-		},
-		Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "none", Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
-			"cpu": *resource.NewMilliQuantity(milliCPU, resource.DecimalSI), "memory": *resource.NewQuantity(mebibytes<<20, resource.BinarySI),
-		}}}}},
-	}
-}
-
-var unschedulable = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable}}
-
-func terms(app, topology string) []corev1.PodAffinityTerm {
-	return []corev1.PodAffinityTerm{{TopologyKey: topology, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}}}
-}
-
-func oneToANode(pod *corev1.Pod) {
-	pod.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms(pod.Labels["app"], corev1.LabelHostname)}}
-}
-
-func spreadOver(pod *corev1.Pod, topology string) {
-	pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
-		TopologyKey: topology, MaxSkew: 1, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: &metav1.LabelSelector{MatchLabels: pod.Labels},
-	}}
-}
-
-// newWorld has Nodes of 8 cores whose pods use that many millicores, in workloads of about a hundred.
-func newWorld(groups, nodes, podsEach int, used int64, shape func(workload int, pod *corev1.Pod)) *world {
-	w := &world{Input: plan.Input{Now: time.Now(), Settings: settings.Default()}}
-	state := &remote.State{Known: true}
-	w.Providers = []plan.Provider{{Name: "bench", State: state}}
-	for i := range groups {
-		state.Groups = append(state.Groups, &remote.Group{ID: groupName(i), Max: nodes/groups + 300, Template: newNode("template", i, "8", "32Gi", "110")})
-	}
-	for i := range nodes {
-		g, node := state.Groups[i%groups], newNode(fmt.Sprintf("node-%05d", i), i%groups, "8", "32Gi", "110")
-		node.UID, node.Spec.ProviderID = types.UID(node.Name), "bench://"+node.Name
-		g.Target, g.Machines, w.Cluster.Nodes = g.Target+1, append(g.Machines, remote.Machine{ProviderID: node.Spec.ProviderID}), append(w.Cluster.Nodes, node)
-		for j := range podsEach {
-			workload := i/100*podsEach + j
-			pod := newPod(fmt.Sprint("running-", workload), used/int64(podsEach), 256)
-			pod.Spec.NodeName = node.Name
-			shape(workload, pod)
-			w.add(pod, 1)
-		}
-	}
-	return w
-}
-
-func (w *world) add(pod *corev1.Pod, count int) {
-	if pod.Spec.NodeName == "" {
-		pod.Status.Conditions = unschedulable
-	}
-	for range count {
-		pod.Name = fmt.Sprint("pod-", len(w.Cluster.Pods))
-		pod.UID = types.UID(pod.Name)
-		w.Cluster.Pods = append(w.Cluster.Pods, w.kinds.Pod(pod))
-	}
-}
-
-func mixed(workload int, pod *corev1.Pod) {
-	switch workload % 10 {
-	case 0:
-		oneToANode(pod)
-	case 1:
-		spreadOver(pod, corev1.LabelTopologyZone)
-	}
-}
-
-// pendingWorld is 5,000 full Nodes with 150,000 pods at a scale of 10, and some pending workloads.
-func pendingWorld(scale, workloads, replicas int, shape func(workload int, pod *corev1.Pod)) *world {
-	w, random := newWorld(10*scale, 500*scale, 30, 7950, mixed), rand.New(rand.NewPCG(1, 1))
+// pending adds workloads whose pods are of random sizes.
+func (w *world) pending(workloads, replicas int, shape func(workload int, pod *corev1.Pod)) *world {
+	random := rand.New(rand.NewPCG(1, 1))
 	for i := range workloads {
 		pod := newPod(fmt.Sprint("pending-", i), 100+random.Int64N(2000), 100+random.Int64N(4000))
 		shape(i, pod)
@@ -121,47 +38,118 @@ func pendingWorld(scale, workloads, replicas int, shape func(workload int, pod *
 	return w
 }
 
+// indexed adds a Job whose pods each have a label of their own.
+func (w *world) indexed(replicas int, shape func(workload int, pod *corev1.Pod)) *world {
+	for i := range replicas {
+		pod := newPod("indexed", 900, 2000)
+		shape(0, pod)
+		pod.Labels = map[string]string{"app": "indexed", batchv1.JobCompletionIndexAnnotation: strconv.Itoa(i)}
+		w.add(pod, 1)
+	}
+	return w
+}
+
+// ordered carries out a plan's orders, so that the next finds their machines on their way.
+func (w *world) ordered(scheduler *fit.Scheduler) *world {
+	groups := w.Providers[0].Groups
+	for _, order := range plan.Make(scheduler, &w.memory, w.Input).Orders {
+		groups[slices.IndexFunc(groups, func(g *remote.Group) bool { return g.ID == order.Group.ID })].Target = order.To
+	}
+	return w
+}
+
+func plain(int, *corev1.Pod)           {}
+func overZones(_ int, pod *corev1.Pod) { spreadOver(pod, corev1.LabelTopologyZone) }
+func overHosts(_ int, pod *corev1.Pod) { spreadOver(pod, corev1.LabelHostname) }
+func keptApart(_ int, pod *corev1.Pod) { oneToANode(pod) }
+func nowhere(i int, pod *corev1.Pod) {
+	pod.Spec.NodeSelector = map[string]string{"pool": fmt.Sprint("none-", i%50)}
+}
+func besideOthers(i int, pod *corev1.Pod) {
+	if pod.Spec.NodeSelector = map[string]string{"pool": groupName(i)}; i >= 3 {
+		pod.Spec.Affinity = &corev1.Affinity{PodAffinity: &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms(fmt.Sprint("pending-", i-3), corev1.LabelTopologyZone)}}
+	}
+}
+
 // BenchmarkPlanner times one plan, at a tenth of each size and in full.
 func BenchmarkPlanner(b *testing.B) {
 	scheduler, err := fit.NewScheduler(b.Context(), informers.NewSharedInformerFactory(fake.NewSimpleClientset(), 0))
 	require.NoError(b, err)
-	plain := func(int, *corev1.Pod) {}
 	for _, c := range []struct {
 		name  string
 		build func(scale int) *world
 	}{
-		{"5,000 nodes, 150,000 pods, none pending", func(scale int) *world { return pendingWorld(scale, 0, 0, plain) }},
-		{"  10,000 pending of 1,000 shapes", func(scale int) *world { return pendingWorld(scale, 100*scale, 10, mixed) }},
-		{"  10,000 pending, each of its own shape", func(scale int) *world { return pendingWorld(scale, 1000*scale, 1, plain) }},
-		{"  5,000 of one workload, spread over zones", func(scale int) *world {
-			return pendingWorld(scale, 1, 500*scale, func(_ int, pod *corev1.Pod) { spreadOver(pod, corev1.LabelTopologyZone) })
+		{"5,000 Nodes, 150,000 pods, none pending", fullWorld},
+		{"  10,000 pending of 1,000 shapes", func(scale int) *world { return fullWorld(scale).pending(100*scale, 10, mixed) }},
+		{"  the same, with their Nodes on the way", func(scale int) *world { return fullWorld(scale).pending(100*scale, 10, mixed).ordered(scheduler) }},
+		{"  the same, each Node with a label of its own", func(scale int) *world {
+			w := fullWorld(scale).pending(100*scale, 10, mixed)
+			for _, node := range w.Cluster.Nodes {
+				metav1.SetMetaDataLabel(&node.ObjectMeta, "topology.example.com/node", node.Name)
+			}
+			return w
 		}},
-		{"  2,000 of one workload, spread over hosts", func(scale int) *world {
-			return pendingWorld(scale, 1, 200*scale, func(_ int, pod *corev1.Pod) { spreadOver(pod, corev1.LabelHostname) })
+		{"  10,000, each of its own shape", func(scale int) *world { return fullWorld(scale).pending(1000*scale, 1, plain) }},
+		{"  10,000 of 1,000 shapes that fit no group", func(scale int) *world { return fullWorld(scale).pending(100*scale, 10, nowhere) }},
+		{"  10,000 with zone affinity across groups", func(scale int) *world { return fullWorld(scale).pending(10*scale, 100, besideOthers) }},
+		{"  5,000 of one workload, spread over zones", func(scale int) *world { return fullWorld(scale).pending(1, 500*scale, overZones) }},
+		{"  2,000 of one workload, spread over hosts", func(scale int) *world { return fullWorld(scale).pending(1, 200*scale, overHosts) }},
+		{"  5,000 of an indexed Job, spread over zones", func(scale int) *world { return fullWorld(scale).indexed(500*scale, overZones) }},
+		{"  2,000 of an indexed Job, one to a Node", func(scale int) *world { return fullWorld(scale).indexed(200*scale, keptApart) }},
+		{"removing 1,000 of 2,000 half-empty Nodes", func(scale int) *world { return newWorld(4*scale, 200*scale, 15, 3900, mixed) }},
+		{"  with a workload spread over all of them", func(scale int) *world {
+			return newWorld(4*scale, 200*scale, 15, 3900, everywhere(overZones))
 		}},
-		{"  10,000 with zone affinity across groups", func(scale int) *world {
-			return pendingWorld(scale, 10*scale, 100, func(i int, pod *corev1.Pod) {
-				if pod.Spec.NodeSelector = map[string]string{"pool": groupName(i)}; i >= 3 {
-					pod.Spec.Affinity = &corev1.Affinity{PodAffinity: &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms(fmt.Sprint("pending-", i-3), corev1.LabelTopologyZone)}}
-				}
-			})
+		{"  with one that has a pod on each, and no two", func(scale int) *world {
+			return newWorld(4*scale, 200*scale, 15, 3900, everywhere(keptApart))
 		}},
-		{"removing 1,000 of 2,000 half-empty nodes", func(scale int) *world { return newWorld(4*scale, 200*scale, 15, 3900, mixed) }},
 	} {
-		var took [2]time.Duration
-		var made *plan.Plan
-		for i, scale := range []int{1, 10} {
-			w := c.build(scale)
-			runtime.GC()
-			began := time.Now()
-			made = plan.Make(scheduler, &plan.Memory{}, w.Input)
-			took[i] = time.Since(began)
-			require.Empty(b, made.Refusals, c.name)
-		}
-		ordered := 0
-		for _, order := range made.Orders {
-			ordered += order.To - order.From
-		}
-		rows = append(rows, fmt.Sprintf("%s\t-\t%s\t(a tenth: %s; +%d, -%d nodes)", c.name, milliseconds("", took[1]), milliseconds("", took[0]), ordered, made.Counts.Unneeded))
+		b.Run(strings.TrimSpace(c.name), func(b *testing.B) {
+			tenth, full := measurePlan(scheduler, c.build, 1), measurePlan(scheduler, c.build, 10)
+			rows = append(rows, fmt.Sprintf("%s\t-\t%s, %s\t(a tenth: %s, %s; %s)", c.name, full.took, full.held, tenth.took, tenth.held, full.outcome))
+			b.ReportMetric(0, "ns/op") // it would count the set-up
+		})
 	}
+}
+
+// everywhere makes each Node's first pod one of the same workload.
+func everywhere(shape func(int, *corev1.Pod)) func(int, *corev1.Pod) {
+	return func(workload int, pod *corev1.Pod) {
+		if workload%15 == 0 {
+			pod.Labels["app"] = "everywhere"
+			shape(workload, pod)
+		}
+	}
+}
+
+type planFigures struct {
+	// held is the heap that the cluster and its plan take.
+	took, held figure
+	outcome    string
+}
+
+func measurePlan(scheduler *fit.Scheduler, build func(scale int) *world, scale int) planFigures {
+	scheduler.Simulate() // drops the last one
+	before := liveHeap()
+	w := build(scale)
+	runtime.GC()
+	began := time.Now()
+	made := plan.Make(scheduler, &w.memory, w.Input)
+	took, held := time.Since(began), liveHeap()-before
+	runtime.KeepAlive(w)
+	ordered := 0
+	for _, order := range made.Orders {
+		ordered += order.To - order.From
+	}
+	return planFigures{
+		milliseconds("", took), figure{"", held, "MiB"},
+		fmt.Sprintf("+%d, -%d Nodes, %d pods left", ordered, made.Counts.Unneeded, made.Pending-len(made.Placements)),
+	}
+}
+
+func liveHeap() (mebibytes float64) {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapAlloc) / (1 << 20)
 }
