@@ -128,6 +128,12 @@ func TestMachineSetsOnARealAPIServer(t *testing.T) {
 				assert.Subset(t, ids, []string{before[0].ProviderID, before[1].ProviderID})
 				assert.NotContains(t, ids, before[2].ProviderID)
 			})
+
+			if set.API != machinesim.OpenShift {
+				t.Log("a paused Cluster takes no order")
+				require.NoError(t, controller.PauseCluster(workerSet, true))
+				assert.ErrorContains(t, increase(ctx, provider, workerSet, 1), "Cluster spec.paused")
+			}
 		})
 	}
 }
