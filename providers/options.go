@@ -38,6 +38,15 @@ func (o *Options) Set(name, value string) error {
 	return fmt.Errorf("there is no option %q", name)
 }
 
+// DropHarmful unsets what an autoscaler would obey at the cost of machines, and gives a warning for each.
+func (o *Options) DropHarmful() (warnings []string) {
+	if o.MaxNodeProvisionTime == nil || *o.MaxNodeProvisionTime > 0 {
+		return nil
+	}
+	o.MaxNodeProvisionTime = nil
+	return []string{"a maxNodeProvisionTime of 0 would have each machine deleted before it boots, so the autoscaler's default holds"}
+}
+
 func (o Options) with(over Options) Options {
 	return Options{
 		ScaleDownUtilizationThreshold:    cmp.Or(over.ScaleDownUtilizationThreshold, o.ScaleDownUtilizationThreshold),

@@ -97,6 +97,10 @@ func (r *reading) check(last reading) {
 		freeze("the provider gives it a minimum of %d and a maximum of %d", r.Min, r.Max)
 		r.Min, r.Max = r.Target, r.Target
 	}
+	// A provider from before that option leaves it zero, which would cost every machine before it boots.
+	if limit := r.Options.ProvisionTime; limit != nil && *limit == 0 {
+		r.Options.ProvisionTime = nil
+	}
 	if !r.Options.sensible() {
 		freeze("the provider gives it a utilization threshold outside 0 to 1, or a negative time")
 		r.Options = last.Options

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	outriggerpb "github.com/outrigger-autoscaler/outrigger/proto/outrigger/v1"
 )
@@ -105,5 +106,16 @@ func TestASilentStreamAndAnIncompleteSnapshotLoseNoGroup(t *testing.T) {
 
 		send(&outriggerpb.WatchResponse{})
 		assert.Equal(t, state.Groups[1:], provider.State().Groups)
+	})
+}
+
+func TestAStreamedProvisionTimeOfZeroIsNotSet(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := script{messages: make(chan *outriggerpb.WatchResponse)}
+		provider := follow(t, func(server *grpc.Server) { outriggerpb.RegisterProviderServiceServer(server, s) })
+		s.messages <- &outriggerpb.WatchResponse{Groups: []*outriggerpb.GroupState{{Id: "g", Options: &outriggerpb.GroupOptions{MaxNodeProvisionTime: durationpb.New(0)}}}}
+		synctest.Wait()
+		assert.Nil(t, provider.State().Groups[0].Options.ProvisionTime)
+		assert.Empty(t, provider.State().Groups[0].Frozen)
 	})
 }

@@ -66,7 +66,7 @@ func (p *poller) readOptions(ctx context.Context, id string) (Options, error) {
 		}
 	}
 	a, b := replies[0], replies[1]
-	options := Options{
+	return Options{
 		UtilizationThreshold:        ifSame(a.ScaleDownUtilizationThreshold, b.ScaleDownUtilizationThreshold),
 		GPUUtilizationThreshold:     ifSame(a.ScaleDownGpuUtilizationThreshold, b.ScaleDownGpuUtilizationThreshold),
 		ZeroOrMax:                   ifSame(a.ZeroOrMaxNodeScaling, b.ZeroOrMaxNodeScaling),
@@ -74,12 +74,7 @@ func (p *poller) readOptions(ctx context.Context, id string) (Options, error) {
 		UnneededTime:                sameDuration(a.ScaleDownUnneededDuration, b.ScaleDownUnneededDuration, a.ScaleDownUnneededTime, b.ScaleDownUnneededTime),
 		UnreadyTime:                 sameDuration(a.ScaleDownUnreadyDuration, b.ScaleDownUnreadyDuration, a.ScaleDownUnreadyTime, b.ScaleDownUnreadyTime),
 		ProvisionTime:               sameDuration(a.MaxNodeProvisionDuration, b.MaxNodeProvisionDuration, a.MaxNodeProvisionTime, b.MaxNodeProvisionTime),
-	}
-	// A provider from before that option leaves it zero, which would cost every machine before it boots.
-	if options.ProvisionTime != nil && *options.ProvisionTime == 0 {
-		options.ProvisionTime = nil
-	}
-	return options, nil
+	}, nil
 }
 
 func ifSame[T comparable](a, b T) *T {

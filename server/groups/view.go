@@ -101,6 +101,7 @@ func (g *group) buildView(frozen string, floor int, dryRun bool, learned *templa
 		ReadAt:   g.readAt, Stale: g.readErr != nil, Frozen: frozen, Warnings: slices.Clone(state.Warnings), LastError: g.lastError,
 		group: g,
 	}
+	v.Warnings = append(v.Warnings, v.Declared.Options.DropHarmful()...)
 	v.TemplateBytes, _ = v.Template.Node.Marshal() // the generated code has no failing path for a Node
 
 	least, most := max(state.Min, min(floor, state.Max)), state.Max
