@@ -100,6 +100,9 @@ func (p *planner) giveUp(g *group, strays []*node) {
 
 // mayBe reports whether a Node that matches no machine could be this one, under a spelling that we cannot read.
 func mayBe(n *node, g *group, machine *remote.Machine) bool {
+	if machine.Placeholder {
+		return false
+	}
 	name := providerid.Parse(machine.ProviderID).Name
 	if host, _, _ := strings.Cut(n.Name, "."); host == name || providerid.Parse(n.Spec.ProviderID).Name == name {
 		return true

@@ -69,6 +69,8 @@ type Machine struct {
 	// NodeName is its Node, if the provider knows of one.
 	NodeName string
 	Deleting bool
+	// Placeholder is a slot that the provider knows to have no machine behind it.
+	Placeholder bool
 	// Failure says why it will not come up.
 	Failure *Failure
 }

@@ -84,7 +84,10 @@ func readState(state *pb.GroupState) reading {
 		},
 	}
 	for _, given := range state.GetMachines() {
-		machine := Machine{ProviderID: given.GetProviderId(), NodeName: given.GetNodeName(), Deleting: given.GetState() == pb.MachineState_MACHINE_STATE_DELETING}
+		machine := Machine{
+			ProviderID: given.GetProviderId(), NodeName: given.GetNodeName(),
+			Deleting: given.GetState() == pb.MachineState_MACHINE_STATE_DELETING, Placeholder: given.GetPlaceholder(),
+		}
 		if failure := given.GetFailure(); failure != nil {
 			machine.Failure = &Failure{Code: failure.GetCode(), Message: failure.GetMessage()}
 		}
