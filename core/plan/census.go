@@ -62,6 +62,7 @@ func (p *planner) takeCensus() {
 		}
 	}
 	maps.DeleteFunc(p.memory.groups, func(key GroupKey, _ *groupMemory) bool { return !listed[key] })
+	p.plan.Names = namesOf(p.groups)
 
 	for _, g := range p.groups {
 		p.followMachines(g)

@@ -66,6 +66,7 @@ type Plan struct {
 	Problems []string
 
 	Groups []GroupSummary
+	Names  Names
 	Counts Counts
 	// Pending counts the unschedulable pods, and Size the cluster with all that is on its way.
 	Pending           int

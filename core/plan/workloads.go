@@ -76,7 +76,7 @@ func (p *planner) explain(w *workload, k *packing) Refusal {
 		if reason = cmp.Or(reason, p.unusable(g), p.noRoom(k, g), "it is being changed"); groups[reason] == nil {
 			reasons = append(reasons, reason)
 		}
-		groups[reason] = append(groups[reason], g.ID)
+		groups[reason] = append(groups[reason], p.plan.Names.Of(g.key))
 	}
 	// The rarest reasons are those of the groups that the pod was meant for.
 	slices.SortStableFunc(reasons, func(a, b string) int { return len(groups[a]) - len(groups[b]) })

@@ -12,20 +12,21 @@ import (
 
 // Ordered reports a group that was grown.
 func (r *Reporter) Ordered(order plan.Order) {
-	r.log.Info("grew a group", zap.String("group", order.Group.ID), zap.Int("from", order.From), zap.Int("to", order.To), zap.Int("pods", len(order.Pods)))
+	name := r.names.Of(order.Group)
+	r.log.Info("grew a group", zap.String("group", name), zap.Int("from", order.From), zap.Int("to", order.To), zap.Int("pods", len(order.Pods)))
 	r.metrics.scaledUp.Add(float64(order.To - order.From))
 	r.metrics.activity.WithLabelValues("scaleUp").SetToCurrentTime()
-	r.events.add(r.statusObject(), corev1.EventTypeNormal, "ScaledUpGroup", fmt.Sprintf("Scale-up: group %s size set to %d instead of %d (max: %d)", order.Group.ID, order.To, order.From, order.Max))
-	r.events.trigger(order.Pods, fmt.Sprintf("pod triggered scale-up: [{%s %d->%d (max: %d)}]", order.Group.ID, order.From, order.To, order.Max))
+	r.events.add(r.statusObject(), corev1.EventTypeNormal, "ScaledUpGroup", fmt.Sprintf("Scale-up: group %s size set to %d instead of %d (max: %d)", name, order.To, order.From, order.Max))
+	r.events.trigger(order.Pods, fmt.Sprintf("pod triggered scale-up: [{%s %d->%d (max: %d)}]", name, order.From, order.To, order.Max))
 }
 
 // BackedOff reports a group that failed to grow.
 func (r *Reporter) BackedOff(backoff plan.Backoff) {
-	failure := backoff.Failure
-	r.log.Warn("backing a group off", zap.String("group", backoff.Group.ID), zap.String("code", failure.Code), zap.String("reason", failure.Message), zap.Time("until", backoff.Until))
+	name, failure := r.names.Of(backoff.Group), backoff.Failure
+	r.log.Warn("backing a group off", zap.String("group", name), zap.String("code", failure.Code), zap.String("reason", failure.Message), zap.Time("until", backoff.Until))
 	r.metrics.failedScaleUps.WithLabelValues(failureReason(failure)).Inc()
 	if !r.settings.DryRun {
-		r.events.add(r.statusObject(), corev1.EventTypeWarning, "ScaleUpFailed", fmt.Sprintf("Failed adding nodes to group %s: %s: %.800s", backoff.Group.ID, failure.Code, failure.Message))
+		r.events.add(r.statusObject(), corev1.EventTypeWarning, "ScaleUpFailed", fmt.Sprintf("Failed adding nodes to group %s: %s: %.800s", name, failure.Code, failure.Message))
 	}
 }
 
@@ -38,19 +39,20 @@ func failureReason(failure remote.Failure) string {
 
 // CleanedUp reports machines that were given up.
 func (r *Reporter) CleanedUp(cleanup plan.Cleanup, err error) {
-	fields := []zap.Field{zap.String("group", cleanup.Group.ID), zap.Int("machines", cleanup.From-cleanup.To), zap.Error(err)}
+	name := r.names.Of(cleanup.Group)
+	fields := []zap.Field{zap.String("group", name), zap.Int("machines", cleanup.From-cleanup.To), zap.Error(err)}
 	if err != nil {
 		r.log.Warn("cannot give up machines that never joined", fields...)
 		return
 	}
 	r.log.Info("gave up machines that never joined", fields...)
 	r.metrics.unregisteredRemoved.Add(float64(len(cleanup.Victims)))
-	r.events.add(r.statusObject(), corev1.EventTypeNormal, "DeleteUnregistered", fmt.Sprintf("Removed %d machines of group %s that never joined", cleanup.From-cleanup.To, cleanup.Group.ID))
+	r.events.add(r.statusObject(), corev1.EventTypeNormal, "DeleteUnregistered", fmt.Sprintf("Removed %d machines of group %s that never joined", cleanup.From-cleanup.To, name))
 }
 
 // Removing reports the start of a drain.
 func (r *Reporter) Removing(removal plan.Removal) {
-	r.log.Info("draining a Node", zap.String("node", removal.Victim.Node.Name), zap.String("group", removal.Group.ID), zap.Int("pods", len(removal.Pods)))
+	r.log.Info("draining a Node", zap.String("node", removal.Victim.Node.Name), zap.String("group", r.names.Of(removal.Group)), zap.Int("pods", len(removal.Pods)))
 	r.events.add(nodeObject(removal.Victim.Node), corev1.EventTypeNormal, "ScaleDown", fmt.Sprintf("marked the node as toBeDeleted/unschedulable; pods to move: %d", len(removal.Pods)))
 }
 
@@ -63,7 +65,7 @@ func (r *Reporter) Evicted(pod *corev1.Pod) {
 // Removed reports the end of a removal.
 func (r *Reporter) Removed(removal plan.Removal, err error) {
 	node := removal.Victim.Node
-	fields := []zap.Field{zap.String("node", node.Name), zap.String("group", removal.Group.ID), zap.Error(err)}
+	fields := []zap.Field{zap.String("node", node.Name), zap.String("group", r.names.Of(removal.Group)), zap.Error(err)}
 	if err != nil {
 		r.log.Warn("cannot remove a Node", fields...)
 		r.events.add(nodeObject(node), corev1.EventTypeWarning, "ScaleDownFailed", fmt.Sprintf("failed to remove the node: %.900v", err))

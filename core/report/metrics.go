@@ -103,12 +103,13 @@ func (m *metrics) observe(given *settings.Settings, p *plan.Plan) {
 	}
 	most := 0
 	for _, g := range p.Groups {
+		name := p.Names.Of(g.Key)
 		most += g.Max
-		set("node_group_min_count", int64(g.Min), g.Key.ID)
-		set("node_group_max_count", int64(g.Max), g.Key.ID)
-		set("node_group_target_count", int64(g.Target), g.Key.ID)
-		set("node_group_healthiness", flag(g.Healthy && g.Frozen == ""), g.Key.ID)
-		set("node_group_backoff_status", flag(g.Backoff != nil), g.Key.ID)
+		set("node_group_min_count", int64(g.Min), name)
+		set("node_group_max_count", int64(g.Max), name)
+		set("node_group_target_count", int64(g.Target), name)
+		set("node_group_healthiness", flag(g.Healthy && g.Frozen == ""), name)
+		set("node_group_backoff_status", flag(g.Backoff != nil), name)
 	}
 	set("max_nodes_count", int64(choose(limits.MaxNodes > 0, min(limits.MaxNodes, most), most)))
 }

@@ -27,6 +27,7 @@ type Reporter struct {
 
 	settings *settings.Settings
 	last     *plan.Plan
+	names    plan.Names
 	// said holds the lines logged for the last plan, which the next does not repeat.
 	said map[string]bool
 }
@@ -48,7 +49,7 @@ func (r *Reporter) Run(ctx context.Context) {
 func (r *Reporter) Plan(given *settings.Settings, providers []plan.Provider, p *plan.Plan) {
 	problems := problemsOf(given, providers, p)
 	if r.settings = given; p != r.last {
-		r.last = p
+		r.last, r.names = p, p.Names
 		r.metrics.observe(given, p)
 		r.logPlan(p, problems)
 		for _, backoff := range p.Backoffs {
@@ -79,7 +80,7 @@ func problemsOf(given *settings.Settings, providers []plan.Provider, p *plan.Pla
 	}
 	for _, g := range p.Groups {
 		if g.Frozen != "" && !down[g.Key.Provider] {
-			problems = append(problems, fmt.Sprintf("group %s is frozen: %s", g.Key.ID, g.Frozen))
+			problems = append(problems, fmt.Sprintf("group %s is frozen: %s", p.Names.Of(g.Key), g.Frozen))
 		}
 	}
 	return problems
@@ -107,13 +108,13 @@ func (r *Reporter) logPlan(p *plan.Plan, problems []string) {
 	}
 	if r.settings.DryRun {
 		for _, order := range p.Orders {
-			say(r.log.Info, "dry run: would grow %s from %d to %d, for %d pods", order.Group.ID, order.From, order.To, len(order.Pods))
+			say(r.log.Info, "dry run: would grow %s from %d to %d, for %d pods", p.Names.Of(order.Group), order.From, order.To, len(order.Pods))
 		}
 		for _, cleanup := range p.Cleanups {
-			say(r.log.Info, "dry run: would give up %d machines of %s that never joined", cleanup.From-cleanup.To, cleanup.Group.ID)
+			say(r.log.Info, "dry run: would give up %d machines of %s that never joined", cleanup.From-cleanup.To, p.Names.Of(cleanup.Group))
 		}
 		for _, removal := range p.Removals {
-			say(r.log.Info, "dry run: would remove Node %s of %s, moving %d pods", removal.Victim.Node.Name, removal.Group.ID, len(removal.Pods))
+			say(r.log.Info, "dry run: would remove Node %s of %s, moving %d pods", removal.Victim.Node.Name, p.Names.Of(removal.Group), len(removal.Pods))
 		}
 	}
 	r.said = said

@@ -74,7 +74,7 @@ func statusOf(p *plan.Plan, problems []string, now metav1.Time, since func(trans
 	}
 	anyGrowing := false
 	for _, g := range p.Groups {
-		name, counts := g.Key.ID, g.Counts
+		name, counts := p.Names.Of(g.Key), g.Counts
 		health := choose(g.Healthy && g.Frozen == "", api.ClusterAutoscalerHealthy, api.ClusterAutoscalerUnhealthy)
 		growing := g.Target > counts.Ready+counts.Unready+counts.Leaving+counts.LongUnregistered
 		growth := api.NodeGroupScaleUpCondition{Status: choose(growing, api.ClusterAutoscalerInProgress, api.ClusterAutoscalerNoActivity), LastProbeTime: now}
