@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -11,7 +10,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/outrigger-autoscaler/outrigger/providers"
+	"github.com/outrigger-autoscaler/outrigger/internal/textfile"
 )
 
 // TLSFiles name the PEM files for mutual TLS: all three, or none.
@@ -91,13 +90,11 @@ func (f TLSFiles) load() (*tls.Config, error) {
 	case f.CA == "":
 		return nil, errors.New(incomplete + "--ca-cert (tls.ca)")
 	}
-	chain, chainErr := providers.ReadText(f.Cert)
-	key, keyErr := providers.ReadText(f.Key)
-	certificate, pairErr := tls.X509KeyPair([]byte(chain), []byte(key))
-	if err := cmp.Or(chainErr, keyErr, pairErr); err != nil {
+	certificate, err := textfile.KeyPair(f.Cert, f.Key)
+	if err != nil {
 		return nil, fmt.Errorf("--cert and --key-cert: %w", err)
 	}
-	pool, err := providers.ReadCAs(f.CA)
+	pool, err := textfile.CAs(f.CA)
 	if err != nil {
 		return nil, fmt.Errorf("--ca-cert: %w", err)
 	}

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -19,6 +17,8 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/textfile"
 )
 
 const (
@@ -106,17 +106,13 @@ func (d dialed) Run(ctx context.Context, changed func()) {
 }
 
 func (c *Config) loadTLS() (credentials.TransportCredentials, error) {
-	certificate, err := tls.LoadX509KeyPair(c.Cert, c.Key)
+	certificate, err := textfile.KeyPair(c.Cert, c.Key)
 	if err != nil {
 		return nil, fmt.Errorf("cert and key: %w", err)
 	}
-	authorities, err := os.ReadFile(c.CACert)
+	pool, err := textfile.CAs(c.CACert)
 	if err != nil {
 		return nil, fmt.Errorf("cacert: %w", err)
-	}
-	pool := x509.NewCertPool()
-	if !pool.AppendCertsFromPEM(authorities) {
-		return nil, fmt.Errorf("cacert: %s holds no PEM certificate", c.CACert)
 	}
 	return credentials.NewTLS(&tls.Config{Certificates: []tls.Certificate{certificate}, RootCAs: pool, MinVersion: tls.VersionTLS12}), nil
 }

@@ -17,6 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 
@@ -76,4 +78,18 @@ func TestSwappedTLSFilesAreUsed(t *testing.T) {
 	}, time.Minute, 10*time.Millisecond)
 	require.NoError(t, os.Rename(renewed, mounted))
 	require.Eventually(t, func() bool { return provider.State().Known }, time.Minute, 10*time.Millisecond)
+}
+
+func TestTLSFilesAreReadAsAnyEditorSavesThem(t *testing.T) {
+	for _, saved := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
+		file := filepath.Join(t.TempDir(), "tls.pem")
+		issue(t, file)
+		text, err := os.ReadFile(file)
+		require.NoError(t, err)
+		text, err = saved.NewEncoder().Bytes(text)
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(file, text, 0o600))
+		_, err = remote.Dial(remote.Config{Address: "127.0.0.1:1", Key: file, Cert: file, CACert: file}, zap.NewNop())
+		assert.NoError(t, err, saved)
+	}
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/outrigger-autoscaler/outrigger/providers"
+	"github.com/outrigger-autoscaler/outrigger/internal/textfile"
 )
 
 // Credentials say where a BMC's user name and password are. They are read each time that they are used.
@@ -63,7 +63,7 @@ func (c *Credentials) readPart(part, file, variable string) (value string, err e
 	value, source := os.Getenv(variable), "the variable that "+part+"Env names"
 	if file != "" {
 		source = file
-		if value, err = providers.ReadText(file); err != nil {
+		if value, err = textfile.Read(file); err != nil {
 			return "", fmt.Errorf("credentials: %w", err)
 		}
 	}

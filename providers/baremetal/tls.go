@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/outrigger-autoscaler/outrigger/providers"
+	"github.com/outrigger-autoscaler/outrigger/internal/textfile"
 )
 
 // TLS says how a BMC's certificate is checked. With nothing set, that is against the system's CAs.
@@ -48,7 +48,7 @@ func (t *TLS) config() (*tls.Config, error) {
 		// The pin replaces the check of chain and name, which a BMC's own certificate seldom passes.
 		return &tls.Config{InsecureSkipVerify: true, VerifyConnection: t.SHA256.verify}, nil
 	case t.CAFile != "":
-		authorities, err := providers.ReadCAs(t.CAFile)
+		authorities, err := textfile.CAs(t.CAFile)
 		if err != nil {
 			return nil, fmt.Errorf("tls.caFile: %w", err)
 		}

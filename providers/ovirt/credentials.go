@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/outrigger-autoscaler/outrigger/providers"
+	"github.com/outrigger-autoscaler/outrigger/internal/textfile"
 )
 
 func (c *Config) password() (password string, err error) {
@@ -20,7 +20,7 @@ func (c *Config) password() (password string, err error) {
 		password = os.Getenv(c.PasswordEnv)
 	default:
 		source = "passwordFile: " + c.PasswordFile
-		if password, err = providers.ReadText(c.PasswordFile); err != nil {
+		if password, err = textfile.Read(c.PasswordFile); err != nil {
 			return "", fmt.Errorf("passwordFile: %w", err)
 		}
 	}
@@ -37,7 +37,7 @@ func (c *Config) transport() (http.RoundTripper, error) {
 	verify := &tls.Config{MinVersion: tls.VersionTLS12}
 	if c.CAFile != "" {
 		var err error
-		if verify.RootCAs, err = providers.ReadCAs(c.CAFile); err != nil {
+		if verify.RootCAs, err = textfile.CAs(c.CAFile); err != nil {
 			return nil, fmt.Errorf("caFile: %w", err)
 		}
 	}

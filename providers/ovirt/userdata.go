@@ -16,7 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/outrigger-autoscaler/outrigger/providers"
+	"github.com/outrigger-autoscaler/outrigger/internal/textfile"
 )
 
 // UserData is what a VM is given at its first boot: at most one of these.
@@ -56,7 +56,7 @@ func (g *GroupConfig) render(name, providerID string) (text string, err error) {
 	}
 	text = cmp.Or(g.CloudInit, g.Ignition)
 	if text == "" {
-		text, err = providers.ReadText(cmp.Or(g.CloudInitFile, g.IgnitionFile))
+		text, err = textfile.Read(cmp.Or(g.CloudInitFile, g.IgnitionFile))
 	}
 	if err == nil {
 		text, err = g.substitute(text, name, providerID)

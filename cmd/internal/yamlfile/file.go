@@ -13,12 +13,12 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/outrigger-autoscaler/outrigger/providers"
+	"github.com/outrigger-autoscaler/outrigger/internal/textfile"
 )
 
 // Read returns a file's text, as Decode and Documents take it.
 func Read(path string) ([]byte, error) {
-	text, err := providers.ReadText(path)
+	text, err := textfile.Read(path)
 	return []byte(text), err
 }
 

@@ -1,6 +1,9 @@
-package providers
+// Package textfile reads the small files that users write, as any editor saves them.
+package textfile
 
 import (
+	"cmp"
+	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"io"
@@ -14,8 +17,8 @@ import (
 // maxFileBytes is the size of a Secret or a ConfigMap.
 const maxFileBytes = 1 << 20
 
-// ReadText reads a file as any editor saves it. Call it at each use, so that a swapped Secret needs no restart.
-func ReadText(path string) (string, error) {
+// Read gives UTF-8 with plain line ends. Call it at each use, so that a swapped Secret needs no restart.
+func Read(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
@@ -28,9 +31,9 @@ func ReadText(path string) (string, error) {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), err
 }
 
-// ReadCAs reads a file of PEM certificates.
-func ReadCAs(path string) (*x509.CertPool, error) {
-	text, err := ReadText(path)
+// CAs reads a file of PEM certificates.
+func CAs(path string) (*x509.CertPool, error) {
+	text, err := Read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -39,4 +42,12 @@ func ReadCAs(path string) (*x509.CertPool, error) {
 		return nil, fmt.Errorf("%s holds no PEM certificate, which begins with a line -----BEGIN CERTIFICATE-----", path)
 	}
 	return authorities, nil
+}
+
+// KeyPair reads the PEM files of a certificate and its key.
+func KeyPair(certPath, keyPath string) (tls.Certificate, error) {
+	chain, chainErr := Read(certPath)
+	key, keyErr := Read(keyPath)
+	certificate, pairErr := tls.X509KeyPair([]byte(chain), []byte(key))
+	return certificate, cmp.Or(chainErr, keyErr, pairErr)
 }
