@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -13,13 +14,15 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/informers"
-	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/outrigger-autoscaler/outrigger/core/fit"
+	"github.com/outrigger-autoscaler/outrigger/internal/watcherr"
 )
 
 // PriorityConfigMap is the stock priority expander's.
@@ -48,40 +51,54 @@ type Cluster struct {
 	factory                                               informers.SharedInformerFactory
 	nodes, pods, daemonSets, budgets, volumes, priorities cache.SharedIndexInformer
 	changes                                               atomic.Uint64
-	health                                                watchHealth
+	health                                                watcherr.Health
 }
 
 // Start returns once everything has been listed. It calls urgent when a pod becomes unschedulable.
 func Start(ctx context.Context, client kubernetes.Interface, namespace string, urgent func()) (*Cluster, error) {
 	c := &Cluster{kinds: &fit.Kinds{}}
 	c.factory = informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(c.trim))
-	c.pods = c.factory.InformerFor(&corev1.Pod{}, c.podInformer)
-	c.priorities = c.factory.InformerFor(&corev1.ConfigMap{}, func(client kubernetes.Interface, _ time.Duration) cache.SharedIndexInformer {
-		return coreinformers.NewFilteredConfigMapInformer(client, namespace, 0, nil, selecting("metadata.name="+PriorityConfigMap))
-	})
-	core, storage := c.factory.Core().V1(), c.factory.Storage().V1()
-	c.nodes, c.volumes = core.Nodes().Informer(), core.PersistentVolumes().Informer()
-	c.daemonSets, c.budgets = c.factory.Apps().V1().DaemonSets().Informer(), c.factory.Policy().V1().PodDisruptionBudgets().Informer()
+	const all = metav1.NamespaceAll
+	core, storage := client.CoreV1(), client.StorageV1()
+	c.pods = follow(c, &corev1.Pod{}, pagedPods{core.Pods(all), c.kinds}, unfinished)
+	c.priorities = follow(c, &corev1.ConfigMap{}, core.ConfigMaps(namespace), "metadata.name="+PriorityConfigMap)
+	c.nodes = follow(c, &corev1.Node{}, core.Nodes(), "")
+	c.volumes = follow(c, &corev1.PersistentVolume{}, core.PersistentVolumes(), "")
+	c.daemonSets = follow(c, &appsv1.DaemonSet{}, client.AppsV1().DaemonSets(all), "")
+	c.budgets = follow(c, &policyv1.PodDisruptionBudget{}, client.PolicyV1().PodDisruptionBudgets(all), "")
+	for _, informer := range []cache.SharedIndexInformer{
+		c.nodes, c.pods, c.daemonSets, c.budgets, c.volumes, c.priorities,
+		follow(c, &corev1.PersistentVolumeClaim{}, core.PersistentVolumeClaims(all), ""),
+		follow(c, &storagev1.StorageClass{}, storage.StorageClasses(), ""),
+		follow(c, &storagev1.CSINode{}, storage.CSINodes(), ""),
+	} {
+		_, handlerErr := informer.AddEventHandler(c.handler(urgent))
+		if err := errors.Join(handlerErr, informer.SetWatchErrorHandlerWithContext(c.watchFailed)); err != nil {
+			return nil, err
+		}
+	}
+	// The plugins come last, so that they share these informers and make none of their own for the same objects.
 	var err error
 	if c.Scheduler, err = fit.NewScheduler(ctx, c.factory); err != nil {
 		return nil, err
-	}
-	for _, informer := range []cache.SharedIndexInformer{
-		c.nodes, c.pods, c.daemonSets, c.budgets, c.volumes, c.priorities,
-		core.PersistentVolumeClaims().Informer(), storage.StorageClasses().Informer(), storage.CSINodes().Informer(),
-	} {
-		_, handlerErr := informer.AddEventHandler(c.handler(urgent))
-		if err := errors.Join(handlerErr, informer.SetWatchErrorHandlerWithContext(c.health.failed)); err != nil {
-			return nil, err
-		}
 	}
 	c.factory.Start(ctx.Done())
 	c.factory.WaitForCacheSync(ctx.Done())
 	return c, ctx.Err()
 }
 
-func selecting(fields string) func(*metav1.ListOptions) {
-	return func(options *metav1.ListOptions) { options.FieldSelector = fields }
+func follow[List runtime.Object](c *Cluster, example runtime.Object, source watcherr.Source[List], fields string) cache.SharedIndexInformer {
+	return c.factory.InformerFor(example, func(client kubernetes.Interface, _ time.Duration) cache.SharedIndexInformer {
+		feed := cache.ToListWatcherWithWatchListSemantics(watcherr.ListWatch(source, fields, c.health.Failed), client)
+		return cache.NewSharedIndexInformer(feed, example, 0, cache.Indexers{})
+	})
+}
+
+func (c *Cluster) watchFailed(ctx context.Context, reflector *cache.Reflector, err error) {
+	if ctx.Err() == nil && !watcherr.Routine(err) {
+		c.health.Failed(err)
+		cache.DefaultWatchErrorHandler(ctx, reflector, err)
+	}
 }
 
 func (c *Cluster) handler(urgent func()) cache.ResourceEventHandler {
@@ -111,11 +128,6 @@ func same(before, after any) bool {
 		unversioned := *b
 		unversioned.ResourceVersion = a.ResourceVersion
 		return reflect.DeepEqual(a, &unversioned)
-	case *appsv1.DaemonSet:
-		b, _ := after.(*appsv1.DaemonSet)
-		return reflect.DeepEqual(a.Spec.Template, b.Spec.Template)
-	case *corev1.ConfigMap:
-		return a.Name != PriorityConfigMap
 	}
 	return false
 }
@@ -127,7 +139,12 @@ func (c *Cluster) Stop() { c.factory.Shutdown() }
 func (c *Cluster) Changes() uint64 { return c.changes.Load() }
 
 // Err is set while news from the cluster may be missing.
-func (c *Cluster) Err() error { return c.health.err() }
+func (c *Cluster) Err() error {
+	if err := c.health.Err(); err != nil {
+		return fmt.Errorf("the cluster cannot be watched: %w", err)
+	}
+	return nil
+}
 
 // Node is what has been heard of one, or nil.
 func (c *Cluster) Node(name string) *corev1.Node {
@@ -140,17 +157,12 @@ func (c *Cluster) Node(name string) *corev1.Node {
 func (c *Cluster) Snapshot() Snapshot {
 	// Pods come first, so that none is on a Node that is too new to be seen.
 	s := Snapshot{
-		Pods: list[*fit.Pod](c.pods), Nodes: list[*corev1.Node](c.nodes),
+		Pods: list[*fit.Pod](c.pods), Nodes: list[*corev1.Node](c.nodes), Daemons: list[*fit.Pod](c.daemonSets),
 		Budgets: list[*policyv1.PodDisruptionBudget](c.budgets), Volumes: list[*corev1.PersistentVolume](c.volumes),
 	}
 	slices.SortFunc(s.Nodes, func(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
-	for _, set := range list[*appsv1.DaemonSet](c.daemonSets) {
-		s.Daemons = append(s.Daemons, c.kinds.Pod(daemonPod(set)))
-	}
 	for _, priorities := range list[*corev1.ConfigMap](c.priorities) {
-		if priorities.Name == PriorityConfigMap {
-			s.Priorities = priorities.Data["priorities"]
-		}
+		s.Priorities = priorities.Data["priorities"]
 	}
 	return s
 }

@@ -10,11 +10,13 @@ import (
 	podutil "sigs.k8s.io/cluster-autoscaler/pkg/utils/pod"
 )
 
-// trim is every informer's transform. The pod informer holds *fit.Pod, so its lister must not be used.
+// trim is every informer's transform. Those of pods and DaemonSets hold *fit.Pod, so their listers must not be used.
 func (c *Cluster) trim(object any) (any, error) {
 	switch full := object.(type) {
 	case *corev1.Pod:
 		return c.kinds.Pod(full), nil
+	case *appsv1.DaemonSet:
+		return c.kinds.Pod(daemonPod(full)), nil
 	case *corev1.Node:
 		return trimNode(full), nil
 	case metav1.Object:
@@ -49,7 +51,8 @@ func trimNode(full *corev1.Node) *corev1.Node {
 
 func daemonPod(set *appsv1.DaemonSet) *corev1.Pod {
 	pod := podutil.GetPodFromTemplate(set.Spec.Template.DeepCopy())
-	pod.Namespace, pod.Name = set.Namespace, set.Name
+	// An informer tells of no update that leaves the version as it was.
+	pod.Namespace, pod.Name, pod.ResourceVersion = set.Namespace, set.Name, set.ResourceVersion
 	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("DaemonSet"))}
 	// The API server gives a pod, but not a template, its limits as requests.
 	for _, containers := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {

@@ -9,8 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/outrigger-autoscaler/outrigger/internal/watcherr"
@@ -21,10 +19,7 @@ import (
 const syncTimeout = 2 * time.Minute
 
 // NodeSource is the part of the Node client that is used.
-type NodeSource interface {
-	List(ctx context.Context, options metav1.ListOptions) (*corev1.NodeList, error)
-	Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error)
-}
+type NodeSource = watcherr.Source[*corev1.NodeList]
 
 // NodeWatch is the one watch on Nodes that the server and its back ends share.
 type NodeWatch struct {
@@ -36,29 +31,18 @@ type NodeWatch struct {
 // NewNodeWatch makes a watch that has not started.
 func NewNodeWatch(source NodeSource) *NodeWatch {
 	w := &NodeWatch{}
-	w.informer = cache.NewSharedInformer(cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			return source.List(ctx, options)
-		},
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			stream, err := source.Watch(ctx, options)
-			if watcherr.Unreported(err) {
-				w.failed(err)
-			}
-			return stream, err
-		},
-	}, source), &corev1.Node{}, 0)
+	w.informer = cache.NewSharedInformer(cache.ToListWatcherWithWatchListSemantics(watcherr.ListWatch(source, "", w.failed), source), &corev1.Node{}, 0)
 	return w
 }
 
 func (w *NodeWatch) failed(err error) {
-	w.nodes.WatchFailed()
+	w.nodes.Watch.Failed(err)
 	w.log.Warn("cannot watch Nodes", zap.Error(err))
 }
 
 // Nodes implements part of providers.Cluster.
 func (w *NodeWatch) Nodes() ([]*corev1.Node, error) {
-	if !w.informer.HasSynced() || !w.nodes.Current() {
+	if !w.informer.HasSynced() || w.nodes.Watch.Err() != nil {
 		return nil, providers.Errorf(providers.ErrUnavailable, "the cluster's Nodes cannot be watched")
 	}
 	var nodes []*corev1.Node

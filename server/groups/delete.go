@@ -111,8 +111,8 @@ func (t *turn) checkHasNoNode(machine providers.Machine) error {
 	if node := t.m.nodes.OfOr(providerid.Parse(machine.ProviderID), machine.NodeName); node.Present() {
 		return providers.Errorf(providers.ErrRefused, "%s was sent as a machine with no Node, but it is Node %q, which has not been drained", machine.ProviderID, node.Name)
 	}
-	if !t.m.nodes.Current() {
-		return providers.Errorf(providers.ErrUnavailable, "cannot tell whether %s has a Node, since the cluster's Nodes cannot be watched", machine.ProviderID)
+	if err := t.m.nodes.Watch.Err(); err != nil {
+		return providers.Errorf(providers.ErrUnavailable, "cannot tell whether %s has a Node, since the cluster's Nodes cannot be watched: %v", machine.ProviderID, err)
 	}
 	return nil
 }

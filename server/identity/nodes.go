@@ -11,15 +11,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
+	"github.com/outrigger-autoscaler/outrigger/internal/watcherr"
 )
 
-const (
-	// The stock autoscaler looks up every Node in every loop, so one that has
-	// not come up for this long is gone. It is well under the provision time.
-	sightingLife = 5 * time.Minute
-	// A broken watch reports again within this time, for as long as it is broken.
-	watchErrorLife = time.Minute
-)
+// The stock autoscaler looks up every Node in every loop, so one that has
+// not come up for this long is gone. It is well under the provision time.
+const sightingLife = 5 * time.Minute
 
 // Node is what is known of a machine's Node.
 type Node struct {
@@ -41,12 +38,14 @@ func (n *Node) Present() bool {
 // Nodes knows the Node of each machine: from the cluster once Follow has been
 // called, otherwise from the autoscaler's lookups. Reading it takes no lock.
 type Nodes struct {
+	// Watch says whether the absence of a Node can be trusted.
+	Watch watcherr.Health
+
 	byName sync.Map // ID.Name → []*Node, best first; never changed in place
 
-	fromCluster   bool
-	changed       atomic.Bool
-	version       atomic.Uint64
-	watchFailedAt atomic.Pointer[time.Time]
+	fromCluster bool
+	changed     atomic.Bool
+	version     atomic.Uint64
 }
 
 // Of returns the machine's Node, or nil if none has been seen.
@@ -171,12 +170,3 @@ func betterFirst(a, b *Node) int {
 
 // Changed reports whether the cluster's Nodes changed since it was last asked.
 func (n *Nodes) Changed() bool { return n.changed.Swap(false) }
-
-// WatchFailed records that news from the cluster may be missing.
-func (n *Nodes) WatchFailed() { n.watchFailedAt.Store(new(time.Now())) }
-
-// Current reports whether the absence of a Node can be trusted.
-func (n *Nodes) Current() bool {
-	failedAt := n.watchFailedAt.Load()
-	return failedAt == nil || time.Since(*failedAt) > watchErrorLife
-}

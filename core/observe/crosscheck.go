@@ -4,42 +4,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/cache"
-
-	"github.com/outrigger-autoscaler/outrigger/internal/watcherr"
 )
 
-// A broken watch reports again within this time, for as long as it is broken.
-const watchErrorLife = time.Minute
-
 const listTimeout = 30 * time.Second
-
-type watchHealth struct{ last atomic.Pointer[watchFailure] }
-
-type watchFailure struct {
-	cause error
-	at    time.Time
-}
-
-func (h *watchHealth) failed(ctx context.Context, reflector *cache.Reflector, err error) {
-	if ctx.Err() == nil && !watcherr.Routine(err) {
-		h.last.Store(&watchFailure{err, time.Now()})
-		cache.DefaultWatchErrorHandler(ctx, reflector, err)
-	}
-}
-
-func (h *watchHealth) err() error {
-	if last := h.last.Load(); last != nil && time.Since(last.at) < watchErrorLife {
-		return fmt.Errorf("the cluster cannot be watched: %w", last.cause)
-	}
-	return nil
-}
 
 // NoOtherNodes asks the API server whether a snapshot has missed a Node. A watch can stall without an error.
 func NoOtherNodes(ctx context.Context, client kubernetes.Interface, seen []*corev1.Node) error {
