@@ -32,7 +32,7 @@ type Options struct {
 	// Settings gives the settings in force: the same pointer until they change.
 	Settings func() *settings.Settings
 	Log      *zap.Logger
-	// Metrics and Looped, which is called after each loop, may be nil.
+	// Metrics and Looped, which is called after each loop that could see the cluster, may be nil.
 	Metrics prometheus.Registerer
 	Looped  func()
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"go.uber.org/zap"
-
 	"github.com/outrigger-autoscaler/outrigger/core/plan"
 	"github.com/outrigger-autoscaler/outrigger/core/settings"
 )
@@ -32,10 +30,16 @@ func (l *loop) rouse() {
 func (l *loop) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		began := time.Now()
-		took := l.once(ctx)
-		l.reporter.Looped(time.Since(began))
-		if l.Looped != nil {
-			l.Looped()
+		var took time.Duration
+		if err := l.cluster.Err(); err != nil {
+			// This counts as no loop, so that the health check and the alert on inactivity notice.
+			l.reporter.Stalled(l.Settings(), err)
+		} else {
+			took = l.once(ctx)
+			l.reporter.Looped(time.Since(began))
+			if l.Looped != nil {
+				l.Looped()
+			}
 		}
 		// Under a stream of news, planning still takes no more than a fifth of the time.
 		l.rest(ctx, l.Settings().ScanInterval, max(gatherTime, 4*took))
@@ -72,10 +76,6 @@ func (l *loop) once(ctx context.Context) time.Duration {
 	}
 	if now.settings == l.basis.settings && now.changes == l.basis.changes && slices.Equal(now.providers, l.basis.providers) && time.Now().Before(l.plan.Recheck) {
 		l.reporter.Plan(now.settings, now.providers, l.plan)
-		return 0
-	}
-	if err := l.cluster.Err(); err != nil {
-		l.Log.Warn("doing nothing", zap.Error(err))
 		return 0
 	}
 	owed, loadErr := l.targets.load(ctx, l.Client, now.settings.Namespace)

@@ -64,6 +64,7 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		m.scaledDown.WithLabelValues(reason)
 	}
 	m.evicted.WithLabelValues("succeeded")
+	m.activity.WithLabelValues("main").SetToCurrentTime() // or a core that never loops would raise no alert
 	for _, g := range gauges {
 		m.gauges[g.name] = with.NewGaugeVec(prometheus.GaugeOpts{Namespace: namespace, Name: g.name, Help: g.help}, strings.Fields(g.label))
 	}

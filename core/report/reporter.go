@@ -10,6 +10,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
+	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 
@@ -29,12 +30,16 @@ type Reporter struct {
 	last     *plan.Plan
 	names    plan.Names
 	// said holds the lines logged for the last plan, which the next does not repeat.
-	said map[string]bool
+	said   map[string]bool
+	stalls rate.Sometimes
 }
 
 // New makes a Reporter, which writes to the cluster while it is Run. The registry may be nil.
 func New(client kubernetes.Interface, registry prometheus.Registerer, log *zap.Logger) *Reporter {
-	return &Reporter{client: client, log: log, metrics: newMetrics(registry), events: newEvents(), status: status{next: make(chan *corev1.ConfigMap, 1)}}
+	return &Reporter{
+		client: client, log: log, metrics: newMetrics(registry), events: newEvents(),
+		status: status{next: make(chan *corev1.ConfigMap, 1)}, stalls: rate.Sometimes{Interval: time.Minute},
+	}
 }
 
 // Run writes events and status until ctx ends.
@@ -59,9 +64,13 @@ func (r *Reporter) Plan(given *settings.Settings, providers []plan.Provider, p *
 			r.events.refuse(p.Refusals)
 		}
 	}
-	if given.WriteStatusConfigMap && !given.DryRun {
-		r.status.update(given, p, problems)
-	}
+	r.status.update(given, p, problems)
+}
+
+// Stalled reports why no plan can be made. The status keeps the figures of the last one.
+func (r *Reporter) Stalled(given *settings.Settings, cause error) {
+	r.stalls.Do(func() { r.log.Warn("doing nothing", zap.Error(cause)) })
+	r.status.update(given, r.last, []string{"nothing is scaled while " + cause.Error()})
 }
 
 func problemsOf(given *settings.Settings, providers []plan.Provider, p *plan.Plan) []string {

@@ -38,7 +38,11 @@ type transition struct {
 	status    api.ClusterAutoscalerConditionStatus
 }
 
+// update takes a nil plan until there has been one.
 func (s *status) update(given *settings.Settings, p *plan.Plan, problems []string) {
+	if !given.WriteStatusConfigMap || given.DryRun {
+		return
+	}
 	now := metav1.Now()
 	timeless := statusOf(p, problems, metav1.Time{}, func(transition) metav1.Time { return metav1.Time{} })
 	if age := now.Sub(s.writtenAt); age < given.ScanInterval/2 || age < heartbeat && reflect.DeepEqual(timeless, s.written) {
@@ -68,6 +72,10 @@ func (s *status) update(given *settings.Settings, p *plan.Plan, problems []strin
 
 func statusOf(p *plan.Plan, problems []string, now metav1.Time, since func(transition) metav1.Time) api.ClusterAutoscalerStatus {
 	all := api.ClusterAutoscalerStatus{AutoscalerStatus: api.ClusterAutoscalerRunning, Message: strings.Join(problems[:min(len(problems), 20)], "; ")}
+	if p == nil {
+		all.AutoscalerStatus = api.ClusterAutoscalerInitializing
+		return all
+	}
 	shrinking := func(name string, counts plan.Counts) api.ScaleDownCondition {
 		status := choose(counts.Unneeded > 0, api.ClusterAutoscalerCandidatesPresent, api.ClusterAutoscalerNoCandidates)
 		return api.ScaleDownCondition{Status: status, Candidates: counts.Unneeded, LastProbeTime: now, LastTransitionTime: since(transition{name, status})}
