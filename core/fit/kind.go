@@ -1,13 +1,13 @@
 package fit
 
 import (
+	"crypto/sha256"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	helpers "k8s.io/component-helpers/scheduling/corev1"
-	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	podutil "sigs.k8s.io/cluster-autoscaler/pkg/utils/pod"
 )
@@ -23,8 +23,13 @@ type Kind struct {
 	Unsimulated string
 
 	info *framework.PodInfo
-	// counted select the pods that its affinity and spread depend on, and repelled those that it keeps away.
-	counted, repelled []labels.Selector
+	// Each digest covers more than the last: what it asks of a Node's labels and
+	// taints, then also what it asks of other pods, then all but its own labels.
+	choice, manner, shape digest
+	// These select the pods that it must be near, that it keeps away, and that each of its spreads counts.
+	sought, repelled, counted []selection
+	// nodeKeys are the labels of a Node that it asks about.
+	nodeKeys []string
 	// namesHosts is for a pod that tells apart Nodes which differ only by name.
 	namesHosts bool
 	// plain is for one that asks a Node for nothing but CPU, memory and a place.
@@ -33,54 +38,52 @@ type Kind struct {
 	meek bool
 }
 
+type digest [sha256.Size]byte
+
+func digestOf(pod *corev1.Pod) digest {
+	encoded, _ := pod.Marshal() // it sorts maps, and cannot fail
+	return sha256.Sum256(encoded)
+}
+
 func newKind(essence *corev1.Pod) *Kind {
-	info, err := framework.NewPodInfo(essence)
+	info, termErr := framework.NewPodInfo(essence)
 	resources := info.CalculateResource().Resource // it caches, which must not happen later on two goroutines
+	counted, spreadErr := spreadSelections(essence)
+	spec := &essence.Spec
 	k := &Kind{
-		Requests: essence.Spec.Containers[0].Resources.Requests, MilliCPU: resources.GetMilliCPU(), Memory: resources.GetMemory(),
+		Requests: spec.Containers[0].Resources.Requests, MilliCPU: resources.GetMilliCPU(), Memory: resources.GetMemory(),
 		Priority: helpers.PodPriority(essence), Daemon: podutil.IsDaemonSetPod(essence), Mirror: podutil.IsMirrorPod(essence), info: info,
+		sought: termSelections(info.RequiredAffinityTerms), repelled: termSelections(info.RequiredAntiAffinityTerms), counted: counted,
 	}
-	if err != nil {
-		k.Unsimulated = "an affinity that cannot be read"
-	} else if len(essence.Spec.ResourceClaims) > 0 {
+	if termErr != nil || spreadErr != nil {
+		k.Unsimulated = "a selector that cannot be read"
+	} else if len(spec.ResourceClaims) > 0 {
 		k.Unsimulated = "a resource claim"
 	}
-	k.plain = len(essence.Spec.Volumes)+len(essence.Spec.Containers[0].Ports)+len(resources.GetScalarResources()) == 0 && resources.GetEphemeralStorage() == 0
-	k.meek = essence.Spec.PreemptionPolicy != nil && *essence.Spec.PreemptionPolicy == corev1.PreemptNever
-	k.repelled = selectors(info.RequiredAntiAffinityTerms)
-	k.counted = slices.Concat(k.repelled, selectors(info.RequiredAffinityTerms))
-	for _, constraint := range essence.Spec.TopologySpreadConstraints {
-		if selector, err := metav1.LabelSelectorAsSelector(constraint.LabelSelector); err == nil {
-			k.counted = append(k.counted, selector)
+	k.plain = len(spec.Volumes)+len(spec.Containers[0].Ports)+len(resources.GetScalarResources()) == 0 && resources.GetEphemeralStorage() == 0
+	k.meek = spec.PreemptionPolicy != nil && *spec.PreemptionPolicy == corev1.PreemptNever
+
+	part := &corev1.Pod{Spec: corev1.PodSpec{NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations}}
+	k.nodeKeys = slices.Collect(maps.Keys(spec.NodeSelector))
+	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
+		part.Spec.Affinity = &corev1.Affinity{NodeAffinity: spec.Affinity.NodeAffinity}
+		for _, term := range spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+			k.namesHosts = k.namesHosts || len(term.MatchFields) > 0
+			for _, requirement := range term.MatchExpressions {
+				k.nodeKeys = append(k.nodeKeys, requirement.Key)
+			}
 		}
 	}
-	_, k.namesHosts = essence.Spec.NodeSelector[corev1.LabelHostname]
-	if affinity := essence.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
-		for _, term := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-			k.namesHosts = k.namesHosts || len(term.MatchFields) > 0 ||
-				slices.ContainsFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool { return r.Key == corev1.LabelHostname })
-		}
-	}
+	k.namesHosts = k.namesHosts || slices.Contains(k.nodeKeys, corev1.LabelHostname)
+	k.choice = digestOf(part)
+	part.ObjectMeta = metav1.ObjectMeta{Namespace: essence.Namespace}
+	part.Spec.Affinity, part.Spec.TopologySpreadConstraints = spec.Affinity, spec.TopologySpreadConstraints
+	k.manner = digestOf(part)
+	*part = *essence
+	part.Labels = nil
+	k.shape = digestOf(part)
 	return k
 }
 
-func selectors(terms []fwk.AffinityTerm) (all []labels.Selector) {
-	for _, term := range terms {
-		all = append(all, term.Selector)
-	}
-	return all
-}
-
-func (k *Kind) selectedBy(selectors []labels.Selector) bool {
-	return slices.ContainsFunc(selectors, func(s labels.Selector) bool { return s.Matches(labels.Set(k.info.Pod.Labels)) })
-}
-
-// relatedTo reports whether other's pods may bear on where this kind fits. It ignores namespaces, so it errs towards yes.
-func (k *Kind) relatedTo(other *Kind) bool {
-	return other.selectedBy(k.counted) || k.selectedBy(other.repelled)
-}
-
-func (k *Kind) spreads() bool { return len(k.info.Pod.Spec.TopologySpreadConstraints) > 0 }
-
 // Sociable reports whether placing a pod can make room for this kind on a Node that has refused it.
-func (k *Kind) Sociable() bool { return k.spreads() || len(k.info.RequiredAffinityTerms) > 0 }
+func (k *Kind) Sociable() bool { return len(k.counted)+len(k.sought) > 0 }

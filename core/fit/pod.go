@@ -37,7 +37,7 @@ func (p *Pod) info() fwk.PodInfo { return podInfo{p.Kind.info, p} }
 // Kinds makes Pods, and gives those that the scheduler cannot tell apart one Kind. The zero value is ready to use.
 type Kinds struct {
 	mu    sync.Mutex
-	known map[string]weak.Pointer[Kind]
+	known map[digest]weak.Pointer[Kind]
 }
 
 // Pod cuts a pod down.
@@ -55,22 +55,22 @@ func (k *Kinds) Pod(full *corev1.Pod) *Pod {
 }
 
 func (k *Kinds) kindOf(essence *corev1.Pod) *Kind {
-	encoded, _ := essence.Marshal() // it sorts maps, and cannot fail
+	key := digestOf(essence)
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if kind := k.known[string(encoded)].Value(); kind != nil {
+	if kind := k.known[key].Value(); kind != nil {
 		return kind
 	}
 	if k.known == nil {
-		k.known = map[string]weak.Pointer[Kind]{}
+		k.known = map[digest]weak.Pointer[Kind]{}
 	}
-	kind, key := newKind(essence), string(encoded)
+	kind := newKind(essence)
 	k.known[key] = weak.Make(kind)
 	runtime.AddCleanup(kind, k.forget, key)
 	return kind
 }
 
-func (k *Kinds) forget(key string) {
+func (k *Kinds) forget(key digest) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.known[key].Value() == nil {

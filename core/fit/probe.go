@@ -5,152 +5,41 @@ import (
 	"strings"
 
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
 )
 
-// stage is some plugins, prepared for one pod.
-type stage struct {
-	state   fwk.CycleState
-	plugins []fwk.FilterPlugin
-	// refusal holds for every Node.
-	refusal *fwk.Status
-}
-
-func (s *Scheduler) prepare(pod *Pod, nodes []fwk.NodeInfo, plugins ...fwk.FilterPlugin) stage {
-	prepared := stage{state: framework.NewCycleState()}
-	for _, plugin := range plugins {
-		var status *fwk.Status
-		if early, has := plugin.(fwk.PreFilterPlugin); has {
-			_, status = early.PreFilter(s.ctx, prepared.state, &pod.Pod, nodes)
-		}
-		if status.IsSuccess() {
-			prepared.plugins = append(prepared.plugins, plugin)
-		} else if !status.IsSkip() {
-			return stage{refusal: status}
-		}
-	}
-	return prepared
-}
-
-// prepared is what holds for a kind throughout a simulation.
-type prepared struct {
-	pod           *Pod
-	static, local stage
-	// verdicts are the static plugins', by class.
-	verdicts []verdict
-	// related are the kinds that bear on this one, among the first examined of the simulation's.
-	related  []*Kind
-	examined int
-}
-
-type verdict struct {
-	known   bool
-	refusal *fwk.Status
-}
-
-// Probe places pods of one kind. It is good until the simulation is changed by anything but itself.
+// Probe places pods of one Likeness. It is good until the simulation is changed by anything but itself.
 type Probe struct {
-	*prepared
 	simulation *Simulation
-	// neighbours is prepared when first needed, since most Nodes are ruled out before that.
-	neighbours *stage
-	spread     *spread
+	pod        *Pod
+	role       *role
+	// These are prepared when first needed, since most Nodes are ruled out before that.
+	local, exclusive *stage
+	// The last search was of row, and all before next refused the pod while its spreads had these ceilings.
+	row      *Row
+	next     int
+	ceilings []int
 }
 
 // Probe begins to place pods like this one.
 func (s *Simulation) Probe(pod *Pod) *Probe {
-	known := s.prepared[pod.Kind]
-	if known == nil {
-		unbound := *pod
-		unbound.Spec.NodeName, unbound.DeletionTimestamp = "", nil
-		known = &prepared{pod: &unbound}
-		known.static = s.scheduler.prepare(&unbound, nil, s.scheduler.static...)
-		known.local = s.scheduler.prepare(&unbound, nil, s.scheduler.local...)
-		s.prepared[pod.Kind] = known
+	r := s.roles[pod.Kind]
+	if r.static == nil {
+		s.prepare(r)
 	}
-	return &Probe{prepared: known, simulation: s}
+	return &Probe{simulation: s, pod: pod, role: r}
 }
 
-func (p *Probe) run(stage *stage, n *Node) *fwk.Status {
-	for _, plugin := range stage.plugins {
-		if status := plugin.Filter(p.simulation.scheduler.ctx, stage.state, &p.pod.Pod, n.info()); !status.IsSuccess() {
-			return status
-		}
+func (s *Simulation) prepare(r *role) {
+	if s.gates[r.kind.choice] == nil {
+		s.gates[r.kind.choice] = s.scheduler.gate(r.kind, s.scheduler.cordon, s.scheduler.taints, s.scheduler.nodeAffinity)
 	}
-	return stage.refusal
-}
-
-func (p *Probe) staticRefusal(n *Node) *fwk.Status {
-	if p.pod.Kind.namesHosts {
-		return p.run(&p.static, n)
+	r.static = s.gates[r.kind.choice]
+	for i, counted := range r.kind.counted {
+		r.spreads = append(r.spreads, s.spread(r, r.pod.Spec.TopologySpreadConstraints[i], counted))
 	}
-	if n.class.index >= len(p.verdicts) {
-		p.verdicts = append(p.verdicts, make([]verdict, len(p.simulation.classes)-len(p.verdicts))...)
+	if len(r.related)+len(r.kind.sought) > 0 {
+		r.neighbours = s.scheduler.neighbours(r)
 	}
-	known := &p.verdicts[n.class.index]
-	if !known.known {
-		*known = verdict{true, p.run(&p.static, n)}
-	}
-	return known.refusal
-}
-
-func (p *Probe) refusal(n *Node) *fwk.Status {
-	if refusal := p.staticRefusal(n); refusal != nil {
-		return refusal
-	}
-	if refusal := p.localRefusal(n); refusal != nil {
-		return refusal
-	}
-	if p.pod.Kind.spreads() {
-		if refusal := p.run(p.spreadStage(), n); refusal != nil {
-			return refusal
-		}
-	}
-	return p.run(p.neighbourStage(), n)
-}
-
-func (p *Probe) localRefusal(n *Node) *fwk.Status {
-	if p.pod.Kind.plain && p.hasRoom(n) {
-		return nil
-	}
-	return p.run(&p.local, n)
-}
-
-func (p *Probe) relatedKinds() []*Kind {
-	candidates := p.simulation.kinds
-	if len(p.pod.Kind.counted) == 0 {
-		candidates = p.simulation.repellent
-	}
-	for _, other := range candidates[p.examined:] {
-		if p.pod.Kind.relatedTo(other) {
-			p.related = append(p.related, other)
-		}
-	}
-	p.examined = len(candidates)
-	return p.related
-}
-
-// neighbourStage shows the affinity plugin only the Nodes that have pods which it could count.
-func (p *Probe) neighbourStage() *stage {
-	if kind := p.pod.Kind; p.neighbours == nil && kind.plain && len(kind.repelled)+len(kind.info.RequiredAffinityTerms) == 0 &&
-		!slices.ContainsFunc(p.relatedKinds(), func(other *Kind) bool { return len(other.repelled) > 0 }) {
-		p.neighbours = &stage{}
-	}
-	if p.neighbours == nil {
-		var related []fwk.NodeInfo
-		seen := map[*Node]bool{}
-		for _, kind := range p.relatedKinds() {
-			for n := range p.simulation.hosts[kind] {
-				if !seen[n] {
-					seen[n], related = true, append(related, n.info())
-				}
-			}
-		}
-		scheduler := p.simulation.scheduler
-		scheduler.lister.related = related
-		p.neighbours = new(scheduler.prepare(p.pod, related, scheduler.exclusiveVolumes, scheduler.affinity))
-	}
-	return p.neighbours
 }
 
 func (p *Probe) hasRoom(n *Node) bool {
@@ -159,56 +48,120 @@ func (p *Probe) hasRoom(n *Node) bool {
 		(!n.Lent || !kind.meek)
 }
 
-// Fits reports whether the scheduler would let the pod run on the Node.
-func (p *Probe) Fits(n *Node) bool { return p.hasRoom(n) && p.refusal(n) == nil }
-
-// First finds the first Node that the pod fits, or nil. Given the same cursor,
-// and a list that has only grown, it does not ask again where the answer cannot have changed.
-func (p *Probe) First(nodes []*Node, cursor *int) *Node {
-	for i := *cursor; i < len(nodes); i++ {
-		n := nodes[i]
-		possible := p.hasRoom(n) && p.staticRefusal(n) == nil
-		if possible && p.refusal(n) == nil {
-			return n
-		}
-		if i == *cursor && (!possible || !p.pod.Kind.Sociable()) {
-			*cursor++
-		}
-	}
-	return nil
+// unbound is the pod as the scheduler would see it. The plugins for volumes read its UID.
+func (p *Probe) unbound() *Pod {
+	pod := *p.pod
+	pod.Spec.NodeName, pod.DeletionTimestamp = "", nil
+	return &pod
 }
 
-// Place puts a pod of the probe's kind on a Node.
-func (p *Probe) Place(pod *Pod, n *Node) {
-	p.simulation.place(pod, n)
-	if p.spread != nil {
-		p.spread.add(pod, n)
+func (p *Probe) localRefusal(n *Node) *fwk.Status {
+	if p.pod.Kind.plain && p.hasRoom(n) {
+		return nil
 	}
-	if p.neighbours != nil {
-		for _, plugin := range p.neighbours.plugins {
-			if early, has := plugin.(fwk.PreFilterPlugin); has {
-				early.PreFilterExtensions().AddPod(p.simulation.scheduler.ctx, p.neighbours.state, &p.pod.Pod, pod.info(), n.info())
-			}
+	if s, shape := p.simulation, p.pod.Kind.shape; p.local == nil {
+		if s.locals[shape] == nil {
+			s.locals[shape] = s.scheduler.prepare(&p.unbound().Pod, nil, s.scheduler.local...)
+		}
+		p.local = s.locals[shape]
+	}
+	return p.local.refusal(n.info())
+}
+
+// podRefusal is the verdict on a Node whose labels and taints suit the pod. The ceilings must be up to date.
+func (p *Probe) podRefusal(n *Node) *fwk.Status {
+	if refusal := p.localRefusal(n); refusal != nil {
+		return refusal
+	}
+	for i, spread := range p.role.spreads {
+		if refusal := spread.refusal(n, p.ceilings[i]); refusal != nil {
+			return refusal
 		}
 	}
+	if !p.pod.Kind.plain {
+		if scheduler := p.simulation.scheduler; p.exclusive == nil {
+			p.exclusive = scheduler.prepare(&p.unbound().Pod, nil, scheduler.exclusiveVolumes)
+		}
+		if refusal := p.exclusive.refusal(n.info()); refusal != nil {
+			return refusal
+		}
+	}
+	if p.role.neighbours == nil {
+		return nil
+	}
+	return p.role.neighbours.refusal(n)
+}
+
+// measure brings the ceilings up to date. Once one has risen, a Node that refused the pod may take it.
+func (p *Probe) measure() {
+	if p.ceilings == nil {
+		p.ceilings = make([]int, len(p.role.spreads))
+	}
+	for i, spread := range p.role.spreads {
+		ceiling := spread.ceiling()
+		if ceiling > p.ceilings[i] {
+			p.row = nil
+		}
+		p.ceilings[i] = ceiling
+	}
+}
+
+// First finds the first Node that the pod fits, or nil. The cursor, which begins at zero, marks how
+// much of the row will never take the pod, and is good for later Probes while nothing is removed or taken back.
+func (p *Probe) First(row *Row, cursor *int) (found *Node) {
+	kind, i := p.pod.Kind, *cursor
+	if p.measure(); p.row == row {
+		i = p.next
+	}
+	need, never := roomOf(kind.MilliCPU, kind.Memory), i == *cursor
+	for i = row.skip(i, need); i < len(row.nodes); {
+		if n := row.nodes[i]; p.hasRoom(n) && p.role.static.refusal(n) == nil {
+			if p.podRefusal(n) == nil {
+				found = n
+				break
+			}
+			if never && kind.Sociable() {
+				*cursor, never = i, false
+			}
+		}
+		if i++; i%shelfSize == 0 {
+			i = row.skip(i, need)
+		}
+	}
+	if never {
+		*cursor = i
+	}
+	p.row, p.next = row, i
+	return found
+}
+
+// Place puts a pod of the probe's Likeness on a Node.
+func (p *Probe) Place(pod *Pod, n *Node) {
+	s := p.simulation
+	s.settle(pod, n)
+	s.undo, p.exclusive = append(s.undo, func() { s.unsettle(n) }), nil
 }
 
 // Suits reports whether the pod would fit a new Node, were it not for other Nodes' pods.
 func (p *Probe) Suits(t *Template) bool {
-	return p.hasRoom(t.prototype) && p.staticRefusal(t.prototype) == nil && p.localRefusal(t.prototype) == nil
+	return p.hasRoom(t.prototype) && p.role.static.refusal(t.prototype) == nil && p.localRefusal(t.prototype) == nil
 }
 
 // Objection says why the pod would not fit a new Node. It is empty if it would.
 func (p *Probe) Objection(t *Template) string {
-	var refusal *fwk.Status
-	if s := p.simulation; p.mindsDaemons(t) {
+	refusal := p.role.static.refusal(t.prototype)
+	switch s := p.simulation; {
+	case refusal != nil:
+	case p.mindsDaemons(t):
 		s.Try(func() bool {
-			n := s.Grow(t)
-			refusal = s.Probe(p.pod).refusal(n)
+			n, fresh := s.Grow(t), s.Probe(p.pod)
+			fresh.measure()
+			refusal = fresh.podRefusal(n)
 			return false
 		})
-	} else {
-		refusal = p.refusal(t.prototype)
+	default:
+		p.measure()
+		refusal = p.podRefusal(t.prototype)
 	}
 	if refusal == nil {
 		return ""
@@ -217,15 +170,15 @@ func (p *Probe) Objection(t *Template) string {
 }
 
 func (p *Probe) mindsDaemons(t *Template) bool {
-	return slices.ContainsFunc(t.prototype.Pods, func(daemon *Pod) bool { return p.pod.Kind.relatedTo(daemon.Kind) })
+	return (p.role.neighbours != nil || len(p.role.spreads) > 0) &&
+		slices.ContainsFunc(t.prototype.Pods, func(daemon *Pod) bool { return p.role.minds(p.simulation.roles[daemon.Kind]) })
 }
 
 // Grow adds a new Node, and keeps the probe good.
 func (p *Probe) Grow(t *Template) *Node {
-	if p.mindsDaemons(t) {
-		p.neighbours, p.spread = nil, nil
-	} else if p.spread != nil {
-		p.spread.prepared = nil
+	if len(p.pod.Kind.sought) > 0 && p.mindsDaemons(t) {
+		p.row = nil
 	}
+	p.exclusive = nil
 	return p.simulation.Grow(t)
 }

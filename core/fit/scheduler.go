@@ -18,7 +18,6 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/noderesources"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/nodeunschedulable"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/nodevolumelimits"
-	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/podtopologyspread"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/tainttoleration"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/volumebinding"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/volumerestrictions"
@@ -31,10 +30,12 @@ import (
 // answers depend on. It serves one Simulation at a time, on one goroutine.
 type Scheduler struct {
 	ctx context.Context
-	// static plugins read only a Node's labels and taints, and local ones also its own pods.
-	static, local []fwk.FilterPlugin
+	// These read only a Node's labels and taints, and the local ones also its own pods.
+	cordon, taints, nodeAffinity fwk.FilterPlugin
+	local                        []fwk.FilterPlugin
 	// These read the pods of other Nodes too.
-	exclusiveVolumes, affinity, spread fwk.FilterPlugin
+	exclusiveVolumes fwk.FilterPlugin
+	affinity         *interpodaffinity.InterPodAffinity
 
 	lister *lister
 }
@@ -58,6 +59,8 @@ func NewScheduler(ctx context.Context, factory informers.SharedInformerFactory) 
 	features := feature.NewSchedulerFeaturesFromGates(utilfeature.DefaultFeatureGate)
 	// A new Node's drivers are yet to be installed, and resource claims are not simulated.
 	features.EnableVolumeLimitScaling, features.EnableDRAExtendedResource, features.EnableStorageCapacityScoring = false, false, false
+	// With this the affinity plugin would read a Node's pods, where it is shown none.
+	features.EnableInterPodAffinityHostnameFastPath = false
 	var errs []error
 	filter := func(plugin fwk.Plugin, err error) fwk.FilterPlugin {
 		errs = append(errs, err)
@@ -65,11 +68,9 @@ func NewScheduler(ctx context.Context, factory informers.SharedInformerFactory) 
 		return filter
 	}
 	scoring := &config.ScoringStrategy{Type: config.LeastAllocated}
-	s.static = []fwk.FilterPlugin{
-		filter(nodeunschedulable.New(ctx, nil, handle, features)),
-		filter(tainttoleration.New(ctx, nil, handle, features)),
-		filter(nodeaffinity.New(ctx, &config.NodeAffinityArgs{}, handle, features)),
-	}
+	s.cordon = filter(nodeunschedulable.New(ctx, nil, handle, features))
+	s.taints = filter(tainttoleration.New(ctx, nil, handle, features))
+	s.nodeAffinity = filter(nodeaffinity.New(ctx, &config.NodeAffinityArgs{}, handle, features))
 	s.local = []fwk.FilterPlugin{
 		filter(noderesources.NewFit(ctx, &config.NodeResourcesFitArgs{ScoringStrategy: scoring}, handle, features)),
 		filter(nodeports.New(ctx, nil, handle, features)),
@@ -78,8 +79,7 @@ func NewScheduler(ctx context.Context, factory informers.SharedInformerFactory) 
 		filter(nodevolumelimits.NewCSI(ctx, nil, handle, features)),
 	}
 	s.exclusiveVolumes = filter(volumerestrictions.New(ctx, nil, handle, features))
-	s.affinity = filter(interpodaffinity.New(ctx, &config.InterPodAffinityArgs{}, handle, features))
-	s.spread = filter(podtopologyspread.New(ctx, &config.PodTopologySpreadArgs{DefaultingType: config.ListDefaulting}, handle, features))
+	s.affinity, _ = filter(interpodaffinity.New(ctx, &config.InterPodAffinityArgs{}, handle, features)).(*interpodaffinity.InterPodAffinity)
 	if err := errors.Join(errs...); err != nil {
 		return nil, fmt.Errorf("setting up the scheduler's plugins: %w", err)
 	}
@@ -91,7 +91,7 @@ type lister struct {
 	fwk.SharedLister
 	fwk.NodeInfoLister
 	simulation *Simulation
-	// related are the Nodes whose pods bear on the pod being prepared.
+	// related are the pods that bear on the one being prepared, each with its Node.
 	related []fwk.NodeInfo
 }
 

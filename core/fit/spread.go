@@ -1,95 +1,82 @@
 package fit
 
 import (
+	"sort"
+
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/podtopologyspread"
+	"k8s.io/utils/ptr"
 )
 
-// spread feeds the topology spread plugin. That plugin must count afresh after
-// each placement, since it tracks only its two emptiest domains. So it is shown
-// a digest of the cluster, from which it gets the same counts and the same minimum.
+var (
+	tooSkewed  = fwk.NewStatus(fwk.Unschedulable, podtopologyspread.ErrReasonConstraintsNotMatch)
+	unlabelled = fwk.NewStatus(fwk.UnschedulableAndUnresolvable, podtopologyspread.ErrReasonNodeLabelNotMatch)
+)
+
+// spread keeps the counts of one topology spread constraint. The scheduler's plugin cannot: it
+// tracks only its two emptiest domains, and so must count the whole cluster again after each placement.
 type spread struct {
-	// byHost is for a pod that tells the Nodes of a class apart. Otherwise each class is shown as one Node.
-	byHost bool
-	// everyHost is for one that counts host names, so that no empty Node can stand for the others.
-	everyHost bool
-	digests   map[*Node]*digest
-	shown     []fwk.NodeInfo
-	// cursors skip, in each class, the Nodes that are removed or have a digest.
-	cursors  map[*class]int
-	prepared *stage
+	territory *territory
+	// lead is how many pods a domain may have more than the emptiest, and still take this one.
+	lead, minDomains int
+	pods             map[domain]int
+	// exceeding[i] is how many domains have more than i pods.
+	exceeding []int
 }
 
-// digest is a Node with only the pods that may be counted. The plugin reads nothing else of it.
-type digest struct {
-	fwk.NodeInfo
-	node *corev1.Node
-	pods []fwk.PodInfo
-}
-
-func (d *digest) Node() *corev1.Node     { return d.node }
-func (d *digest) GetPods() []fwk.PodInfo { return d.pods }
-
-func (p *Probe) spreadStage() *stage {
-	if p.spread == nil {
-		p.spread = p.newSpread()
+func (s *Simulation) spread(r *role, constraint corev1.TopologySpreadConstraint, counted selection) *spread {
+	made := &spread{
+		territory: s.territory(r.kind, constraint), pods: map[domain]int{},
+		lead: int(constraint.MaxSkew), minDomains: int(ptr.Deref(constraint.MinDomains, 1)),
 	}
-	s := p.spread
-	if s.prepared != nil {
-		return s.prepared
+	if counted.selector.Matches(labels.Set(r.pod.Labels)) {
+		made.lead--
 	}
-	shown := s.shown
-	for _, class := range p.simulation.classes {
-		i := s.cursors[class]
-		for i < len(class.nodes) && (class.nodes[i].removed || s.byHost && s.digests[class.nodes[i]] != nil) {
-			i++
-		}
-		s.cursors[class] = i
-		for _, n := range class.nodes[i:] {
-			if !n.removed && s.digests[s.standIn(n)] == nil {
-				shown = append(shown, &digest{node: n.Node})
-			}
-			if !s.everyHost {
-				break
+	if counted.selector.Empty() {
+		return made // the scheduler takes it to match this pod and no other
+	}
+	for _, other := range s.index.selected(counted) {
+		other.counters = append(other.counters, made)
+		for _, at := range other.places {
+			if !at.node.removed {
+				made.count(at, 1)
 			}
 		}
 	}
-	scheduler := p.simulation.scheduler
-	s.prepared = new(scheduler.prepare(p.pod, shown, scheduler.spread))
-	return s.prepared
+	return made
 }
 
-func (p *Probe) newSpread() *spread {
-	s := &spread{everyHost: p.pod.Kind.namesHosts, byHost: p.pod.Kind.namesHosts, digests: map[*Node]*digest{}, cursors: map[*class]int{}}
-	for _, constraint := range p.pod.Spec.TopologySpreadConstraints {
-		if constraint.TopologyKey == corev1.LabelHostname {
-			s.byHost, s.everyHost = true, s.everyHost || constraint.MinDomains != nil
-		}
+func (s *spread) count(at place, delta int) {
+	d := s.territory.domainOf(at.node)
+	if d == outside || at.pod.DeletionTimestamp != nil {
+		return
 	}
-	for _, kind := range p.relatedKinds() {
-		for n := range p.simulation.hosts[kind] {
-			for _, pod := range n.Pods {
-				if pod.Kind == kind {
-					s.add(pod, n)
-				}
-			}
-		}
+	lower := min(s.pods[d], s.pods[d]+delta)
+	if lower == len(s.exceeding) {
+		s.exceeding = append(s.exceeding, 0)
 	}
-	return s
+	s.exceeding[lower] += delta
+	s.pods[d] += delta
 }
 
-func (s *spread) standIn(n *Node) *Node {
-	if s.byHost {
-		return n
+// ceiling is the most pods that a domain may have and still take this one.
+func (s *spread) ceiling() int {
+	domains := s.territory.inhabited
+	if domains < s.minDomains {
+		return s.lead
 	}
-	return n.class.nodes[0]
+	return s.lead + sort.Search(len(s.exceeding), func(i int) bool { return s.exceeding[i] < domains })
 }
 
-func (s *spread) add(pod *Pod, n *Node) {
-	n = s.standIn(n)
-	if s.digests[n] == nil {
-		s.digests[n] = &digest{node: n.Node}
-		s.shown = append(s.shown, s.digests[n])
+// refusal is for a Node whose labels and taints suit the pod.
+func (s *spread) refusal(n *Node, ceiling int) *fwk.Status {
+	switch d := s.territory.domainOf(n); {
+	case d == outside:
+		return unlabelled
+	case s.pods[d] > ceiling:
+		return tooSkewed
 	}
-	s.digests[n].pods, s.prepared = append(s.digests[n].pods, pod.info()), nil
+	return nil
 }

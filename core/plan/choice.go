@@ -88,7 +88,7 @@ func (c *choice) try(o *option, k *packing, pending []*workload) {
 		return false
 	})
 	var boughtCPU, boughtMemory, cost float64
-	for _, n := range trial.nodes {
+	for _, n := range trial.row.Nodes() {
 		boughtCPU, boughtMemory = boughtCPU+float64(n.Status.Capacity.Cpu().MilliValue()), boughtMemory+float64(n.Status.Capacity.Memory().Value())
 		if price := trial.bought[n].PricePerHour; price != nil {
 			cost += *price
@@ -96,7 +96,7 @@ func (c *choice) try(o *option, k *packing, pending []*workload) {
 			cost = math.Inf(1)
 		}
 	}
-	o.nodes, o.waste = len(trial.nodes), 2-milliCPU/max(boughtCPU, 1)-memory/max(boughtMemory, 1)
+	o.nodes, o.waste = len(trial.bought), 2-milliCPU/max(boughtCPU, 1)-memory/max(boughtMemory, 1)
 	// Clouds charge about as much for a core as for 8 GiB.
 	o.unitCost = cost / (milliCPU/1000 + memory/(8<<30) + float64(o.pods)/100)
 }

@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"fmt"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -10,12 +11,15 @@ import (
 	"pgregory.net/rapid"
 )
 
+// ownLabel differs among the pods of one workload.
+const ownLabel = "index"
+
 // The vocabulary is small, so that constraints often meet.
 var (
 	anyApp      = rapid.SampledFrom([]string{"web", "db", "agent"})
 	anyZone     = rapid.SampledFrom([]string{"a", "b", "c"})
 	anyPool     = rapid.SampledFrom([]string{"x", "y"})
-	anyTopology = rapid.SampledFrom([]string{corev1.LabelHostname, corev1.LabelTopologyZone, "pool"})
+	anyTopology = rapid.SampledFrom([]string{corev1.LabelHostname, corev1.LabelTopologyZone, "pool", "rack"})
 )
 
 func oneIn(t *rapid.T, n int, what string) bool { return rapid.IntRange(1, n).Draw(t, what) == n }
@@ -33,6 +37,9 @@ func drawNode(t *rapid.T, name string) *corev1.Node {
 	if !oneIn(t, 8, "zoneless") {
 		node.Labels[corev1.LabelTopologyZone] = anyZone.Draw(t, "zone")
 	}
+	if oneIn(t, 4, "own label") {
+		node.Labels["rack"] = name
+	}
 	if oneIn(t, 6, "tainted") {
 		node.Spec.Taints = []corev1.Taint{{Key: "dedicated", Effect: corev1.TaintEffectNoSchedule}}
 	}
@@ -40,11 +47,30 @@ func drawNode(t *rapid.T, name string) *corev1.Node {
 }
 
 func drawSelector(t *rapid.T) *metav1.LabelSelector {
-	return &metav1.LabelSelector{MatchLabels: map[string]string{"app": anyApp.Draw(t, "selected")}}
+	if !oneIn(t, 3, "unusual selector") {
+		return &metav1.LabelSelector{MatchLabels: map[string]string{"app": anyApp.Draw(t, "selected")}}
+	}
+	asking := func(key string, operator metav1.LabelSelectorOperator, values ...string) *metav1.LabelSelector {
+		return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: key, Operator: operator, Values: values}}}
+	}
+	return rapid.SampledFrom([]*metav1.LabelSelector{
+		nil, {}, asking("app", metav1.LabelSelectorOpIn, "web", "db", "web"), asking("app", metav1.LabelSelectorOpNotIn, "web"),
+		asking(ownLabel, metav1.LabelSelectorOpExists), asking(ownLabel, metav1.LabelSelectorOpDoesNotExist), asking(ownLabel, metav1.LabelSelectorOpIn, "1", "3"),
+	}).Draw(t, "selector")
 }
 
 func drawTerms(t *rapid.T) []corev1.PodAffinityTerm {
-	return []corev1.PodAffinityTerm{{LabelSelector: drawSelector(t), TopologyKey: anyTopology.Draw(t, "topology")}}
+	term := corev1.PodAffinityTerm{LabelSelector: drawSelector(t), TopologyKey: anyTopology.Draw(t, "topology")}
+	if oneIn(t, 6, "names namespaces") {
+		term.Namespaces = rapid.SampledFrom([][]string{{"two"}, {"one", "two"}}).Draw(t, "namespaces")
+	}
+	if oneIn(t, 6, "selects namespaces") {
+		term.NamespaceSelector = &metav1.LabelSelector{}
+	}
+	if oneIn(t, 5, "another term") {
+		return append(drawTerms(t), term)
+	}
+	return []corev1.PodAffinityTerm{term}
 }
 
 // drawPod gives a workload's pod, with no name yet.
@@ -62,6 +88,9 @@ func drawPod(t *rapid.T) *corev1.Pod {
 			OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Controller: new(true)}},
 		},
 		Spec: corev1.PodSpec{Containers: []corev1.Container{container}, Affinity: &corev1.Affinity{}},
+	}
+	if oneIn(t, 3, "indexed") {
+		pod.Labels[ownLabel] = "0"
 	}
 	spec := &pod.Spec
 	if oneIn(t, 4, "selector") {
@@ -81,8 +110,8 @@ func drawPod(t *rapid.T) *corev1.Pod {
 	if oneIn(t, 4, "anti-affinity") {
 		spec.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: drawTerms(t)}
 	}
-	for _, key := range []string{corev1.LabelHostname, corev1.LabelTopologyZone} {
-		if oneIn(t, 3, "spread") {
+	for _, key := range []string{corev1.LabelHostname, corev1.LabelTopologyZone, "rack"} {
+		if oneIn(t, 4, "spread") {
 			spec.TopologySpreadConstraints = append(spec.TopologySpreadConstraints, drawSpread(t, pod, key))
 		}
 	}
@@ -92,7 +121,7 @@ func drawPod(t *rapid.T) *corev1.Pod {
 func drawSpread(t *rapid.T, pod *corev1.Pod, key string) corev1.TopologySpreadConstraint {
 	spread := corev1.TopologySpreadConstraint{
 		TopologyKey: key, MaxSkew: rapid.Int32Range(1, 2).Draw(t, "skew"), WhenUnsatisfiable: corev1.DoNotSchedule,
-		LabelSelector: &metav1.LabelSelector{MatchLabels: pod.Labels},
+		LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": pod.Labels["app"]}},
 	}
 	if oneIn(t, 4, "counts others") {
 		spread.LabelSelector = drawSelector(t)
@@ -103,6 +132,12 @@ func drawSpread(t *rapid.T, pod *corev1.Pod, key string) corev1.TopologySpreadCo
 	if oneIn(t, 4, "honours taints") {
 		spread.NodeTaintsPolicy = new(corev1.NodeInclusionPolicyHonor)
 	}
+	if oneIn(t, 4, "ignores its selector") {
+		spread.NodeAffinityPolicy = new(corev1.NodeInclusionPolicyIgnore)
+	}
+	if oneIn(t, 6, "matchLabelKeys") {
+		spread.MatchLabelKeys = []string{ownLabel}
+	}
 	return spread
 }
 
@@ -110,5 +145,8 @@ func replica(of *corev1.Pod, number int) *corev1.Pod {
 	pod := of.DeepCopy()
 	pod.Name = fmt.Sprintf("pod-%04d", number)
 	pod.UID = types.UID(pod.Name)
+	if pod.Labels[ownLabel] != "" {
+		pod.Labels[ownLabel] = strconv.Itoa(number % 5)
+	}
 	return pod
 }

@@ -6,7 +6,7 @@ import (
 
 // packing puts pods on Nodes, first fit, and adds Nodes from its families when none fits.
 type packing struct {
-	nodes []*fit.Node
+	row fit.Row
 	// families are tried in order.
 	families []family
 	added    map[*group]int
@@ -16,11 +16,11 @@ type packing struct {
 	enough int
 }
 
-// pack places pods of one kind until one does not fit, and returns the Node of each that did.
+// pack places pods of one likeness until one does not fit, and returns the Node of each that did.
 func (p *planner) pack(k *packing, pods []*fit.Pod, suits []bool, cursor *int) (places []*fit.Node) {
 	probe := p.simulation.Probe(pods[0])
 	for _, pod := range pods {
-		n := probe.First(k.nodes, cursor)
+		n := probe.First(&k.row, cursor)
 		if n == nil {
 			if n = p.grow(k, probe, suits); n == nil {
 				break
@@ -34,7 +34,7 @@ func (p *planner) pack(k *packing, pods []*fit.Pod, suits []bool, cursor *int) (
 
 // grow adds a Node that the pod fits, in the smallest group of the first family that has one.
 func (p *planner) grow(k *packing, probe *fit.Probe, suits []bool) *fit.Node {
-	if k.enough > 0 && len(k.nodes) >= k.enough {
+	if k.enough > 0 && len(k.bought) >= k.enough {
 		return nil
 	}
 	for _, f := range k.families {
@@ -46,10 +46,12 @@ func (p *planner) grow(k *packing, probe *fit.Probe, suits []bool) *fit.Node {
 			}
 		}
 		if best != nil {
+			var n *fit.Node
 			for range k.step(best) {
-				k.buy(best, probe.Grow(best.template))
+				n = probe.Grow(best.template)
+				k.buy(best, n)
 			}
-			return k.nodes[len(k.nodes)-1]
+			return n
 		}
 	}
 	return nil
@@ -64,7 +66,8 @@ func (k *packing) step(g *group) int {
 }
 
 func (k *packing) buy(g *group, n *fit.Node) {
-	k.nodes, k.bought[n] = append(k.nodes, n), g
+	k.row.Append(n)
+	k.bought[n] = g
 	k.added[g]++
 	k.size.add(g.each, 1)
 }

@@ -161,7 +161,7 @@ type planner struct {
 // Make plans for all groups in one pass, and brings the memory's timers up to date.
 func Make(scheduler *fit.Scheduler, memory *Memory, input Input) *Plan {
 	p := &planner{
-		Input: input, memory: memory, simulation: scheduler.Simulate(),
+		Input: input, memory: memory, simulation: scheduler.Simulate(input.Cluster.Pods, input.Cluster.Daemons),
 		plan:   &Plan{Kept: map[string]string{}, Recheck: input.Now.Add(longestRest)},
 		owners: map[*fit.Node]GroupKey{}, promised: map[*fit.Node]bool{},
 	}

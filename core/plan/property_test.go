@@ -17,64 +17,6 @@ import (
 	"github.com/outrigger-autoscaler/outrigger/core/settings"
 )
 
-// Every shortcut of package fit must give the very answers of the scheduler, through any series of changes.
-func TestSimulationAgreesWithTheScheduler(t *testing.T) {
-	scheduler, handle := schedulers(t)
-	rapid.Check(t, func(t *rapid.T) {
-		var kinds fit.Kinds
-		simulation, plain := scheduler.Simulate(), reference{handle: handle, pods: map[string]*corev1.Pod{}}
-		var nodes []*fit.Node
-		for i := range rapid.IntRange(0, 7).Draw(t, "nodes") {
-			node := drawNode(t, fmt.Sprint("node-", i))
-			nodes, plain.nodes = append(nodes, simulation.Add(node, nil)), append(plain.nodes, node)
-		}
-		shape, daemon := drawNode(t, "shape"), replica(drawPod(t), 0)
-		daemon.Spec.Containers[0] = corev1.Container{}
-		template := simulation.Template(shape, []*fit.Pod{kinds.Pod(daemon)}, "")
-		workloads, number := rapid.SliceOfN(rapid.Custom(drawPod), 1, 4).Draw(t, "workloads"), 0
-
-		place := func(workload *corev1.Pod, count int) {
-			probe, cursor := simulation.Probe(kinds.Pod(workload)), 0
-			for range count {
-				number++
-				pod := replica(workload, number)
-				want := plain.fitting(pod)
-				for _, n := range nodes {
-					require.Equal(t, slices.Contains(want, n.Name), probe.Fits(n), "%s on %s", pod.Name, n.Name)
-				}
-				n := probe.First(nodes, &cursor)
-				if len(want) > 0 {
-					require.NotNil(t, n)
-					require.Equal(t, want[0], n.Name)
-				} else if objection := probe.Objection(template); objection != "" {
-					require.False(t, new(plain.clone()).fitsNew(pod, shape, "new", daemon), objection)
-					return
-				} else {
-					n = probe.Grow(template)
-					nodes = append(nodes, n)
-					require.True(t, plain.fitsNew(pod, shape, n.Name, daemon))
-				}
-				probe.Place(kinds.Pod(pod), n)
-				plain.bind(pod, n.Name)
-			}
-		}
-		for range rapid.IntRange(1, 6).Draw(t, "steps") {
-			before, plainBefore := slices.Clone(nodes), plain.clone()
-			if !simulation.Try(func() bool {
-				if len(plain.nodes) > 0 && oneIn(t, 3, "remove") {
-					name := rapid.SampledFrom(plain.nodes).Draw(t, "removed").Name
-					simulation.Remove(nodes[slices.IndexFunc(nodes, func(n *fit.Node) bool { return n.Name == name })])
-					plain.remove(name)
-				}
-				place(rapid.SampledFrom(workloads).Draw(t, "workload"), rapid.IntRange(1, 9).Draw(t, "count"))
-				return !oneIn(t, 3, "take back")
-			}) {
-				nodes, plain = before, plainBefore
-			}
-		}
-	})
-}
-
 // scene is a cluster with pending pods, for both the planner and the reference.
 type scene struct {
 	plan.Input

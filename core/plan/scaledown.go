@@ -58,15 +58,15 @@ func (p *planner) findUnneeded(candidates []*candidate) (unneeded []*candidate) 
 		isCandidate[c.node] = true
 	}
 	// Pods go to the Nodes that are least likely to be removed. Nodes that are only on their way prove nothing.
-	var homes []*fit.Node
+	homes := &fit.Row{}
 	for _, n := range p.nodes {
 		if n.state == ready && !isCandidate[n] {
-			homes = append(homes, n.simulated)
+			homes.Append(n.simulated)
 		}
 	}
 	for _, c := range slices.Backward(candidates) {
 		if c.state == ready {
-			homes = append(homes, c.simulated)
+			homes.Append(c.simulated)
 		}
 	}
 	left := p.remaining()
@@ -90,7 +90,7 @@ func (p *planner) findUnneeded(candidates []*candidate) (unneeded []*candidate) 
 }
 
 // vacate moves all of a Node's pods, or none and says why.
-func (p *planner) vacate(c *candidate, homes []*fit.Node) (reason string) {
+func (p *planner) vacate(c *candidate, homes *fit.Row) (reason string) {
 	p.simulation.Try(func() bool {
 		p.simulation.Remove(c.simulated)
 		var taken []*fit.Node

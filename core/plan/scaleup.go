@@ -12,7 +12,10 @@ import (
 // scaleUp gives every unschedulable pod a place: on a Node that exists or is
 // on its way if possible, otherwise in the groups that the expanders choose.
 func (p *planner) scaleUp() {
-	k := &packing{nodes: slices.Clone(p.open), added: map[*group]int{}, bought: map[*fit.Node]*group{}, size: p.plan.Size}
+	k := &packing{added: map[*group]int{}, bought: map[*fit.Node]*group{}, size: p.plan.Size}
+	for _, n := range p.open {
+		k.row.Append(n)
+	}
 	p.enforceMinimums(k)
 	wanting, others := p.sortUnbound()
 	hints := map[types.UID]hint{}
@@ -95,22 +98,25 @@ func (p *planner) enforceMinimums(k *packing) {
 
 // followHints places pods in the groups and the order of the last plan, and returns the others.
 func (p *planner) followHints(pods []*fit.Pod, placed func(*fit.Pod, *fit.Node)) (rest []*fit.Pod) {
-	hints, nodes := p.memory.hints, map[GroupKey][]*fit.Node{}
+	hints, rows := p.memory.hints, map[GroupKey]*fit.Row{}
 	for _, n := range p.open {
-		nodes[p.owners[n]] = append(nodes[p.owners[n]], n)
+		if rows[p.owners[n]] == nil {
+			rows[p.owners[n]] = &fit.Row{}
+		}
+		rows[p.owners[n]].Append(n)
 	}
 	slices.SortFunc(pods, func(a, b *fit.Pod) int { return hints[a.UID].turn - hints[b.UID].turn })
 	var probe *fit.Probe
 	var cursors map[GroupKey]int
-	var kind *fit.Kind
+	var probed fit.Likeness
 	for _, pod := range pods {
 		var n *fit.Node
-		if last, hinted := hints[pod.UID]; hinted {
-			if pod.Kind != kind {
-				probe, cursors, kind = p.simulation.Probe(pod), map[GroupKey]int{}, pod.Kind
+		if last, hinted := hints[pod.UID]; hinted && rows[last.group] != nil {
+			if likeness := p.simulation.Likeness(pod); likeness != probed {
+				probe, cursors, probed = p.simulation.Probe(pod), map[GroupKey]int{}, likeness
 			}
 			cursor := cursors[last.group]
-			n = probe.First(nodes[last.group], &cursor)
+			n = probe.First(rows[last.group], &cursor)
 			cursors[last.group] = cursor
 		}
 		if n == nil {

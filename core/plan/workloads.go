@@ -12,7 +12,7 @@ import (
 // maxReason keeps an event within what the API server takes.
 const maxReason = 900
 
-// workload is the pods of one kind that have no place yet.
+// workload is the pods of one likeness that have no place yet.
 type workload struct {
 	pods []*fit.Pod
 	// suits says, by group index, whose new Nodes could run them; choices counts those.
@@ -25,18 +25,19 @@ type workload struct {
 
 func (w *workload) kind() *fit.Kind { return w.pods[0].Kind }
 
-// workloads gathers pods by kind, in the order of packing: the important, then the choosy, then the large.
+// workloads gathers like pods, in the order of packing: the important, then the choosy, then the large.
 func (p *planner) workloads(pods []*fit.Pod) []*workload {
 	slices.SortFunc(pods, func(a, b *fit.Pod) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Namespace, b.Namespace))
 	})
 	var all []*workload
-	byKind := map[*fit.Kind]*workload{}
+	alike := map[fit.Likeness]*workload{}
 	for _, pod := range pods {
-		w := byKind[pod.Kind]
+		likeness := p.simulation.Likeness(pod)
+		w := alike[likeness]
 		if w == nil {
 			w = p.newWorkload(pod)
-			all, byKind[pod.Kind] = append(all, w), w
+			all, alike[likeness] = append(all, w), w
 		}
 		w.pods = append(w.pods, pod)
 	}

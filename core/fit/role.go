@@ -1,0 +1,100 @@
+package fit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// role is the pods that ask the same of Nodes and of other pods, and that no selector
+// in the simulation tells apart. The pods of a StatefulSet are many kinds but one role.
+type role struct {
+	// kind and pod stand for all of them.
+	kind *Kind
+	pod  *corev1.Pod
+	// places are where its pods are, on Nodes that are removed too, oldest first.
+	places []place
+	// related are the roles that the affinity plugin may count for this one.
+	related map[*role]bool
+
+	// These are made when one of its pods is first to be placed.
+	static     *gate
+	spreads    []*spread
+	neighbours *neighbours
+	// These count its pods, for itself or other roles.
+	counters []*spread
+	watchers []*neighbours
+}
+
+// Likeness is equal for pods that fit the same Nodes throughout a simulation.
+type Likeness struct {
+	role  *role
+	shape digest
+}
+
+// Likeness tells which pods one Probe may place.
+func (s *Simulation) Likeness(pod *Pod) Likeness { return Likeness{s.roles[pod.Kind], pod.Kind.shape} }
+
+// cast gives each kind its role, and relates the roles.
+func (s *Simulation) cast(kinds []*Kind) {
+	mentioned := map[label]bool{}
+	for _, kind := range kinds {
+		for _, selection := range slices.Concat(kind.sought, kind.repelled, kind.counted) {
+			for _, l := range selection.mentions() {
+				mentioned[l] = true
+			}
+		}
+	}
+	type identity struct {
+		manner digest
+		labels string
+	}
+	known := map[identity]*role{}
+	for _, kind := range kinds {
+		own := visibleLabels(kind.info.Pod.Labels, mentioned)
+		id := identity{kind.manner, fmt.Sprintf("%#v", own)}
+		if known[id] == nil {
+			known[id] = &role{kind: kind, pod: kind.info.Pod, related: map[*role]bool{}}
+			s.index.add(known[id], own)
+		}
+		s.roles[kind] = known[id]
+	}
+	for _, r := range known {
+		for i, selection := range slices.Concat(r.kind.repelled, r.kind.sought) {
+			for _, other := range s.index.selected(selection) {
+				if r.related[other] = true; i < len(r.kind.repelled) {
+					other.related[r] = true
+				}
+			}
+		}
+	}
+}
+
+func visibleLabels(all map[string]string, mentioned map[label]bool) (visible []label) {
+	for key, value := range all {
+		if whole := (label{key, value, true}); mentioned[whole] {
+			visible = append(visible, whole)
+		} else if mentioned[label{key: key}] {
+			visible = append(visible, label{key: key})
+		}
+	}
+	slices.SortFunc(visible, func(a, b label) int { return cmp.Compare(a.key, b.key) })
+	return visible
+}
+
+// count tells those who count the role's pods that one has come or gone.
+func (r *role) count(at place, delta int) {
+	for _, spread := range r.counters {
+		spread.count(at, delta)
+	}
+	for _, neighbours := range r.watchers {
+		neighbours.count(at, delta)
+	}
+}
+
+// minds reports whether the other role's pods may bear on where this one's fit.
+func (r *role) minds(other *role) bool {
+	return r.related[other] || slices.ContainsFunc(r.spreads, func(s *spread) bool { return slices.Contains(other.counters, s) })
+}
