@@ -21,6 +21,7 @@ import (
 
 	"github.com/outrigger-autoscaler/outrigger/core/fit"
 	"github.com/outrigger-autoscaler/outrigger/core/plan"
+	"github.com/outrigger-autoscaler/outrigger/internal/pause"
 )
 
 const (
@@ -39,10 +40,8 @@ func (d Drainer) Drain(ctx context.Context, removal plan.Removal, evicted func(*
 		return fmt.Errorf("tainting it: %w", err)
 	}
 	// A scheduler that has not seen the taint yet may still bind a pod.
-	select {
-	case <-ctx.Done():
+	if !pause.For(ctx, down.DelayAfterTaint) {
 		return ctx.Err()
-	case <-time.After(down.DelayAfterTaint):
 	}
 	if _, err := d.stillWanted(ctx, removal); err != nil {
 		return err

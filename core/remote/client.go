@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/pause"
 	stockpb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
 	pb "github.com/outrigger-autoscaler/outrigger/proto/outrigger/v1"
 )
@@ -94,7 +95,7 @@ func (c *client) Run(ctx context.Context, changed func()) {
 		}
 		if err != nil && ctx.Err() == nil {
 			c.lose(err)
-			sleep(ctx, retryInterval)
+			pause.For(ctx, retryInterval)
 		}
 	}
 }
@@ -126,15 +127,5 @@ func (c *client) update(change func()) {
 	c.mu.Unlock()
 	if after != before && changed != nil {
 		changed()
-	}
-}
-
-// sleep reports whether the whole time passed.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/pause"
 	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
 )
 
@@ -49,7 +50,7 @@ type polledGroup struct {
 // follow polls until that fails, or it is time to ask for a Watch again.
 func (p *poller) follow(ctx context.Context) error {
 	labelled := false
-	for start := time.Now(); time.Since(start) < detailsLife && ctx.Err() == nil; sleep(ctx, pollInterval) {
+	for start := time.Now(); time.Since(start) < detailsLife && ctx.Err() == nil; pause.For(ctx, pollInterval) {
 		if _, err := p.stock.Refresh(ctx, &pb.RefreshRequest{}); err != nil && !unsupported(err) {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/pause"
 	stockpb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
 )
 
@@ -95,7 +96,7 @@ func (c *client) settleDoubts(ctx context.Context) {
 				return
 			}
 		}
-		if !sleep(ctx, retryInterval) {
+		if !pause.For(ctx, retryInterval) {
 			return
 		}
 		var tries sync.WaitGroup

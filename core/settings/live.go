@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/pause"
 )
 
 // steadyTime is how long a change must last: a file that is half written may well be valid, and lack its limits.
@@ -46,12 +48,7 @@ func (l *Live) Settings() *Settings { return l.current.Load() }
 // Follow applies each edit until ctx ends.
 func (l *Live) Follow(ctx context.Context) {
 	var seen *Settings
-	for wait := l.source.Interval; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
+	for wait := l.source.Interval; pause.For(ctx, wait); {
 		objects, next, err := l.read(ctx)
 		if err != nil {
 			next = new(*l.Settings())
