@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,8 +32,9 @@ func (l *loop) act(ctx context.Context, given *settings.Settings, nodes []*corev
 	for _, order := range l.plan.Orders {
 		l.order(ctx, order, given)
 	}
+	noOtherNodes := sync.OnceValue(func() error { return observe.NoOtherNodes(ctx, l.Client, nodes) })
 	for _, cleanup := range l.plan.Cleanups {
-		l.cleanUp(ctx, cleanup, nodes)
+		l.cleanUp(ctx, cleanup, noOtherNodes)
 	}
 	l.shrink(ctx, drain.Drainer{Client: l.Client, Settings: given})
 }
@@ -72,7 +74,7 @@ func (l *loop) order(ctx context.Context, order plan.Order, given *settings.Sett
 	})
 }
 
-func (l *loop) cleanUp(ctx context.Context, cleanup plan.Cleanup, nodes []*corev1.Node) {
+func (l *loop) cleanUp(ctx context.Context, cleanup plan.Cleanup, noOtherNodes func() error) {
 	key := cleanup.Group
 	l.writing[key] = cleanup.To
 	l.start(ctx, func() error {
@@ -81,7 +83,7 @@ func (l *loop) cleanUp(ctx context.Context, cleanup plan.Cleanup, nodes []*corev
 		}
 		// These machines are deleted undrained, on no other evidence than that they have no Node.
 		if slices.ContainsFunc(cleanup.Victims, func(victim remote.Victim) bool { return victim.Reason == remote.Unregistered }) {
-			if err := observe.NoOtherNodes(ctx, l.Client, nodes); err != nil {
+			if err := noOtherNodes(); err != nil {
 				return err
 			}
 		}

@@ -104,7 +104,7 @@ func (l *loop) drain(ctx context.Context, drainer drain.Drainer, removals []plan
 		return !slices.ContainsFunc(removals, func(removal plan.Removal) bool {
 			heard := l.cluster.Node(removal.Victim.Node.Name)
 			return heard != nil && !plan.HasDeletionTaint(heard)
-		}) && l.cluster.KnowsBoundVolumes(ctx, l.Client), nil
+		}) && l.cluster.NoOtherVolumes(ctx) == nil, nil
 	}) != nil {
 		return cmp.Or(context.Cause(ctx), errors.New("the watch of the cluster has stalled, so the plan may be out of date"))
 	}

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -45,6 +46,11 @@ type Snapshot struct {
 type Cluster struct {
 	Scheduler *fit.Scheduler
 
+	client kubernetes.Interface
+	// running is the context of Start, for a list that must outlast whoever asked for it first.
+	running      context.Context
+	volumeChecks singleflight.Group
+
 	// kinds lives as long as any of its pods. Were it part of this struct, it would keep those pods alive for ever.
 	kinds *fit.Kinds
 
@@ -56,7 +62,7 @@ type Cluster struct {
 
 // Start returns once everything has been listed. It calls urgent when a pod becomes unschedulable.
 func Start(ctx context.Context, client kubernetes.Interface, namespace string, urgent func()) (*Cluster, error) {
-	c := &Cluster{kinds: &fit.Kinds{}}
+	c := &Cluster{client: client, running: ctx, kinds: &fit.Kinds{}}
 	c.factory = informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(c.trim))
 	const all = metav1.NamespaceAll
 	core, storage := client.CoreV1(), client.StorageV1()
