@@ -24,9 +24,11 @@ linters:
         contract:
           list-mode: lax
           files: ["**/providers/*.go", "!$test"]
+          allow:
+            - github.com/outrigger-autoscaler/outrigger/internal/overlay
           deny:
             - pkg: github.com/outrigger-autoscaler/outrigger
-              desc: the back-end contract depends on nothing of ours
+              desc: the back-end contract knows no back end, server or core
         fleet:
           list-mode: lax
           files: ["**/providers/fleet/**", "!$test"]

@@ -10,6 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/overlay"
 )
 
 // Declared is what a user states about a group, in the config file or on the
@@ -29,19 +31,12 @@ func (d Declared) With(over Declared) Declared {
 		return slices.ContainsFunc(over.Taints, func(o Taint) bool { return o.Key == t.Key && o.Effect == t.Effect })
 	})
 	return Declared{
-		Labels:       merged(d.Labels, over.Labels),
+		Labels:       overlay.Map(d.Labels, over.Labels),
 		Taints:       append(taints, over.Taints...),
-		Resources:    merged(d.Resources, over.Resources),
+		Resources:    overlay.Map(d.Resources, over.Resources),
 		Options:      d.Options.with(over.Options),
 		PricePerHour: cmp.Or(over.PricePerHour, d.PricePerHour),
 	}
-}
-
-func merged[K comparable, V any](base, over map[K]V) map[K]V {
-	all := make(map[K]V, len(base)+len(over))
-	maps.Copy(all, base)
-	maps.Copy(all, over)
-	return all
 }
 
 // Validate reports labels and resources that no Node could have.

@@ -11,6 +11,7 @@ import (
 	"github.com/outrigger-autoscaler/outrigger/core/fit"
 	"github.com/outrigger-autoscaler/outrigger/core/remote"
 	"github.com/outrigger-autoscaler/outrigger/core/settings"
+	"github.com/outrigger-autoscaler/outrigger/internal/overlay"
 )
 
 // group is a provider's group, joined with the cluster.
@@ -59,13 +60,13 @@ func (p *planner) newGroup(provider string, given *remote.Group) *group {
 		}
 	}
 	over, options := given.Options, &g.options
-	override(&options.UtilizationThreshold, over.UtilizationThreshold)
-	override(&options.GPUUtilizationThreshold, over.GPUUtilizationThreshold)
-	override(&options.UnneededTime, over.UnneededTime)
-	override(&options.UnreadyTime, over.UnreadyTime)
-	override(&options.ProvisionTime, over.ProvisionTime)
-	override(&options.ZeroOrMax, over.ZeroOrMax)
-	override(&options.IgnoreDaemonSetsUtilization, over.IgnoreDaemonSetsUtilization)
+	overlay.Value(&options.UtilizationThreshold, over.UtilizationThreshold)
+	overlay.Value(&options.GPUUtilizationThreshold, over.GPUUtilizationThreshold)
+	overlay.Value(&options.UnneededTime, over.UnneededTime)
+	overlay.Value(&options.UnreadyTime, over.UnreadyTime)
+	overlay.Value(&options.ProvisionTime, over.ProvisionTime)
+	overlay.Value(&options.ZeroOrMax, over.ZeroOrMax)
+	overlay.Value(&options.IgnoreDaemonSetsUtilization, over.IgnoreDaemonSetsUtilization)
 	return g
 }
 
@@ -85,12 +86,6 @@ func (p *planner) checkBounds() {
 
 func (p *planner) allKnown() bool {
 	return !slices.ContainsFunc(p.Providers, func(provider Provider) bool { return !provider.Known || provider.Err != nil })
-}
-
-func override[T any](value, over *T) {
-	if over != nil {
-		*value = *over
-	}
 }
 
 // unusable says why the group may not grow whatever the pod, or is empty.

@@ -5,6 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/cluster-autoscaler/pkg/utils/gpu"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/overlay"
 )
 
 // openShiftGPULabel gives the types that a ClusterAutoscaler's limits name.
@@ -26,7 +28,7 @@ func (a *Amount) add(each Amount, times int) {
 	n := int64(times)
 	a.Nodes, a.Cores, a.Memory = a.Nodes+n*each.Nodes, a.Cores+n*each.Cores, a.Memory+n*each.Memory
 	for kind, count := range each.GPUs {
-		a.GPUs = merged(a.GPUs, map[string]int64{kind: a.GPUs[kind] + n*count}) // copies of an Amount share no map
+		a.GPUs = overlay.Map(a.GPUs, map[string]int64{kind: a.GPUs[kind] + n*count}) // copies of an Amount share no map
 	}
 }
 
@@ -34,7 +36,7 @@ func (a *Amount) raiseTo(other Amount) {
 	a.Cores, a.Memory = max(a.Cores, other.Cores), max(a.Memory, other.Memory)
 	for kind, count := range other.GPUs {
 		if count > a.GPUs[kind] {
-			a.GPUs = merged(a.GPUs, map[string]int64{kind: count})
+			a.GPUs = overlay.Map(a.GPUs, map[string]int64{kind: count})
 		}
 	}
 }
@@ -103,7 +105,7 @@ func (p *planner) owed() Owed {
 		if count := g.awaited + g.Doubt + g.ordered; count > 0 {
 			var amount Amount
 			amount.add(g.each, count)
-			owed[g.key.Provider] = merged(owed[g.key.Provider], map[string]Amount{g.ID: amount})
+			owed[g.key.Provider] = overlay.Map(owed[g.key.Provider], map[string]Amount{g.ID: amount})
 		}
 	}
 	return owed

@@ -9,6 +9,7 @@ import (
 
 	"github.com/outrigger-autoscaler/outrigger/core/remote"
 	"github.com/outrigger-autoscaler/outrigger/core/settings"
+	"github.com/outrigger-autoscaler/outrigger/internal/overlay"
 )
 
 const (
@@ -81,7 +82,7 @@ func (m *Memory) Shrank(removal Removal, err error, now time.Time) {
 	delete(m.unneeded, uid)
 	maps.DeleteFunc(m.drainRests, func(_ types.UID, r rest) bool { return now.Sub(r.failedAt) > drainRestReset })
 	if err != nil && len(removal.Pods) > 0 {
-		m.drainRests = merged(m.drainRests, map[types.UID]rest{uid: m.drainRests[uid].next(firstDrainRest, longestDrainRest, drainRestReset, now)})
+		m.drainRests = overlay.Map(m.drainRests, map[types.UID]rest{uid: m.drainRests[uid].next(firstDrainRest, longestDrainRest, drainRestReset, now)})
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/outrigger-autoscaler/outrigger/core/fit"
+	"github.com/outrigger-autoscaler/outrigger/internal/overlay"
 )
 
 // populate fills the simulation with the Nodes that stay and those on their way, and adds up the cluster's size.
@@ -29,7 +30,7 @@ func (p *planner) populate() {
 			object := n.Node
 			if labels := p.awaitedLabels(n); len(labels) > 0 {
 				object = new(*object)
-				object.Labels = merged(n.Labels, labels)
+				object.Labels = overlay.Map(n.Labels, labels)
 			}
 			n.simulated = p.simulation.Add(object, n.pods)
 			if n.simulated.Lent = n.lent; n.state == ready {
@@ -75,8 +76,8 @@ func mustMove(pod *fit.Pod) bool {
 // started is a Node as it will be once it has started.
 func (p *planner) started(n *node) (*corev1.Node, []*fit.Pod) {
 	later, predicted := *n.Node, n.group.predicted
-	later.Labels, later.Spec.Taints = merged(predicted.Labels, n.Labels), predicted.Spec.Taints
-	later.Status.Allocatable = merged(predicted.Status.Allocatable, nil)
+	later.Labels, later.Spec.Taints = overlay.Map(predicted.Labels, n.Labels), predicted.Spec.Taints
+	later.Status.Allocatable = overlay.Map(predicted.Status.Allocatable, nil)
 	for name, has := range n.Status.Allocatable {
 		if !has.IsZero() {
 			later.Status.Allocatable[name] = has

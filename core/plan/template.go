@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/outrigger-autoscaler/outrigger/core/fit"
+	"github.com/outrigger-autoscaler/outrigger/internal/overlay"
 )
 
 // predict corrects the provider's template by the group's Ready Nodes, for as long as it has any.
@@ -95,8 +96,8 @@ func learn(predicted *corev1.Node, live []*node, passing func(corev1.Taint) bool
 			}
 		}
 	}
-	predicted.Labels, predicted.Status.Capacity = merged(labels, predicted.Labels), merged(live[0].Status.Capacity, predicted.Status.Capacity)
-	predicted.Status.Allocatable = merged(allocatable, predicted.Status.Allocatable)
+	predicted.Labels, predicted.Status.Capacity = overlay.Map(labels, predicted.Labels), overlay.Map(live[0].Status.Capacity, predicted.Status.Capacity)
+	predicted.Status.Allocatable = overlay.Map(allocatable, predicted.Status.Allocatable)
 	for name, least := range allocatable {
 		if !least.IsZero() && least.Cmp(predicted.Status.Allocatable[name]) < 0 {
 			predicted.Status.Allocatable[name] = least
@@ -106,11 +107,4 @@ func learn(predicted *corev1.Node, live []*node, passing func(corev1.Taint) bool
 	if len(live) > 1 {
 		predicted.Spec.Taints = append(predicted.Spec.Taints, taints...)
 	}
-}
-
-func merged[M ~map[K]V, K comparable, V any](base, over M) M {
-	all := make(M, len(base)+len(over))
-	maps.Copy(all, base)
-	maps.Copy(all, over)
-	return all
 }

@@ -3,11 +3,12 @@ package settings
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/overlay"
 )
 
 // ClusterAutoscaler is the spec of OpenShift's object of that name. A field that is nil leaves its flag in force.
@@ -96,12 +97,6 @@ func (g *Gibibytes) UnmarshalText(text []byte) error {
 	return err
 }
 
-func override[T any](field, given *T) {
-	if given != nil {
-		*field = *given
-	}
-}
-
 // setRange leaves field alone if the span is not given.
 func (s *Span[T]) setRange(field *Range, unit int64) (err error) {
 	switch {
@@ -128,15 +123,15 @@ func (c *ClusterAutoscaler) apply(s *Settings) error {
 	if c.MaxPodGracePeriod != nil {
 		s.ScaleDown.MaxGracefulTermination = time.Duration(*c.MaxPodGracePeriod) * time.Second
 	}
-	if override(&s.Group.ProvisionTime, c.MaxNodeProvisionTime); s.Group.ProvisionTime <= 0 {
+	if overlay.Value(&s.Group.ProvisionTime, c.MaxNodeProvisionTime); s.Group.ProvisionTime <= 0 {
 		check("maxNodeProvisionTime", errors.New("must be above 0"))
 	}
-	override(&s.ExpendablePodsPriorityCutoff, c.PodPriorityThreshold)
-	override(&s.ScaleUp.Balance, c.BalanceSimilarNodeGroups)
-	override(&s.Group.IgnoreDaemonSetsUtilization, c.IgnoreDaemonsetsUtilization)
-	override(&s.ScaleDown.SkipLocalStorage, c.SkipNodesWithLocalStorage)
-	override(&s.ScaleUp.EnforceMinSize, (*bool)(c.EnforceNodeGroupMinSize))
-	override(&s.ScaleUp.NewPodDelay, c.ScaleUp.NewPodScaleUpDelay)
+	overlay.Value(&s.ExpendablePodsPriorityCutoff, c.PodPriorityThreshold)
+	overlay.Value(&s.ScaleUp.Balance, c.BalanceSimilarNodeGroups)
+	overlay.Value(&s.Group.IgnoreDaemonSetsUtilization, c.IgnoreDaemonsetsUtilization)
+	overlay.Value(&s.ScaleDown.SkipLocalStorage, c.SkipNodesWithLocalStorage)
+	overlay.Value(&s.ScaleUp.EnforceMinSize, (*bool)(c.EnforceNodeGroupMinSize))
+	overlay.Value(&s.ScaleUp.NewPodDelay, c.ScaleUp.NewPodScaleUpDelay)
 
 	var err error
 	s.StartupTaints, err = parseKeys(s.StartupTaints, c.StartupTaints)
@@ -147,7 +142,7 @@ func (c *ClusterAutoscaler) apply(s *Settings) error {
 		s.ScaleUp.Expanders, err = parseExpanders(c.Expanders)
 		check("expanders", err)
 	}
-	override(&s.Limits.MaxNodes, c.ResourceLimits.MaxNodesTotal)
+	overlay.Value(&s.Limits.MaxNodes, c.ResourceLimits.MaxNodesTotal)
 	check("resourceLimits.cores", c.ResourceLimits.Cores.setRange(&s.Limits.Cores, 1))
 	check("resourceLimits.memory", c.ResourceLimits.Memory.setRange(&s.Limits.Memory, gibibyte))
 	check("resourceLimits.gpus", applyGPUs(c.ResourceLimits.GPUs, &s.Limits))
@@ -177,10 +172,7 @@ func applyGPUs(given []GPULimit, limits *Limits) (err error) {
 			return err
 		}
 	}
-	merged := map[string]Range{}
-	maps.Copy(merged, limits.GPUs)
-	maps.Copy(merged, over)
-	limits.GPUs = merged
+	limits.GPUs = overlay.Map(limits.GPUs, over)
 	return nil
 }
 
@@ -192,12 +184,12 @@ func (d *ScaleDownSpec) apply(s *Settings) error {
 		return errors.New("enabled is required")
 	}
 	if s.ScaleDown.Enabled = *d.Enabled; s.ScaleDown.Enabled {
-		override(&s.ScaleDown.DelayAfterAdd, d.DelayAfterAdd)
-		override(&s.ScaleDown.DelayAfterDelete, d.DelayAfterDelete)
-		override(&s.ScaleDown.DelayAfterFailure, d.DelayAfterFailure)
-		override(&s.Group.UnneededTime, d.UnneededTime)
-		override(&s.Group.UtilizationThreshold, d.UtilizationThreshold)
-		override(&s.ScaleDown.Cordon, (*bool)(d.CordonNodeBeforeTerminating))
+		overlay.Value(&s.ScaleDown.DelayAfterAdd, d.DelayAfterAdd)
+		overlay.Value(&s.ScaleDown.DelayAfterDelete, d.DelayAfterDelete)
+		overlay.Value(&s.ScaleDown.DelayAfterFailure, d.DelayAfterFailure)
+		overlay.Value(&s.Group.UnneededTime, d.UnneededTime)
+		overlay.Value(&s.Group.UtilizationThreshold, d.UtilizationThreshold)
+		overlay.Value(&s.ScaleDown.Cordon, (*bool)(d.CordonNodeBeforeTerminating))
 	}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/overlay"
 )
 
 const (
@@ -54,7 +56,7 @@ func (o Objects) inForce() (name string, spec ClusterAutoscaler, err error) {
 // LogVerbosity is the ClusterAutoscaler's, or else the flag's.
 func (o Objects) LogVerbosity(flag int) int {
 	_, spec, _ := o.inForce()
-	override(&flag, spec.LogVerbosity)
+	overlay.Value(&flag, spec.LogVerbosity)
 	return flag
 }
 
