@@ -104,7 +104,7 @@ func mayBe(n *node, g *group, machine *remote.Machine) bool {
 		return false
 	}
 	name := providerid.Parse(machine.ProviderID).Name
-	if host, _, _ := strings.Cut(n.Name, "."); host == name || providerid.Parse(n.Spec.ProviderID).Name == name {
+	if providerid.Host(n.Name) == name || providerid.Parse(n.Spec.ProviderID).Name == name {
 		return true
 	}
 	_, controlPlane := n.Labels["node-role.kubernetes.io/control-plane"]

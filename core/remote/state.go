@@ -6,7 +6,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"go.uber.org/zap"
 
@@ -69,7 +68,7 @@ func sharedMachines(groups map[string]reading) map[string]string {
 			if name == "" {
 				continue
 			}
-			i := slices.IndexFunc(byName[name], func(other member) bool { return sameMachine(other.providerID, machine.ProviderID) })
+			i := slices.IndexFunc(byName[name], func(other member) bool { return providerid.SamePath(other.providerID, machine.ProviderID) })
 			if i < 0 {
 				byName[name] = append(byName[name], member{id, machine.ProviderID})
 				continue
@@ -80,13 +79,4 @@ func sharedMachines(groups map[string]reading) map[string]string {
 		}
 	}
 	return reasons
-}
-
-// sameMachine also compares the paths as far as both go, since some clouds number the machines of every group from 0.
-func sameMachine(a, b string) bool {
-	path := func(providerID string) string {
-		parts := strings.Split(strings.ToLower(strings.TrimSpace(providerID)), "://")
-		return "/" + strings.Trim(parts[len(parts)-1], "/")
-	}
-	return providerid.Parse(a).Same(providerid.Parse(b)) && (strings.HasSuffix(path(a), path(b)) || strings.HasSuffix(path(b), path(a)))
 }

@@ -63,8 +63,8 @@ func (c claims) add(host HostConfig) error {
 	things := []string{"the name " + host.id(), "the Node " + host.nodeName(), "the providerID " + scheme + host.id()}
 	if host.ProviderID != "" {
 		// The server tells providerIDs apart by their scheme and last part.
-		kind, _, _ := strings.Cut(strings.ToLower(host.ProviderID), "://")
-		if own := "the providerID " + kind + "://" + providerid.Parse(host.ProviderID).Name; own != things[2] {
+		id := providerid.Parse(host.ProviderID)
+		if own := "the providerID " + id.Scheme + "://" + id.Name; own != things[2] {
 			things = append(things, own)
 		}
 	}

@@ -19,7 +19,7 @@ type nodeIndex struct {
 func indexNodes(nodes []*corev1.Node) nodeIndex {
 	index := nodeIndex{map[string][]*corev1.Node{}, map[string][]*corev1.Node{}, map[uuid.UUID][]*corev1.Node{}}
 	for _, node := range nodes {
-		id, host := providerid.Parse(node.Spec.ProviderID).Name, hostOf(node.Name)
+		id, host := providerid.Parse(node.Spec.ProviderID).Name, providerid.Host(node.Name)
 		index.byProviderID[id] = append(index.byProviderID[id], node)
 		index.byHost[host] = append(index.byHost[host], node)
 		if system, known := systemUUID(node.Status.NodeInfo.SystemUUID); known {
@@ -27,11 +27,6 @@ func indexNodes(nodes []*corev1.Node) nodeIndex {
 		}
 	}
 	return index
-}
-
-func hostOf(name string) string {
-	host, _, _ := strings.Cut(strings.ToLower(name), ".")
-	return host
 }
 
 // systemUUID gives one value for the three byte orders in which firmware, BMCs and kernels print a UUID.
@@ -78,7 +73,7 @@ func (x nodeIndex) alike(m *machine) (all, likely []*corev1.Node) {
 	if hasUUID {
 		all, likely = slices.Clone(x.byUUID[own]), slices.Clone(x.byUUID[own])
 	}
-	for _, node := range x.byHost[hostOf(m.NodeName)] {
+	for _, node := range x.byHost[providerid.Host(m.NodeName)] {
 		_, nodeHasUUID := systemUUID(node.Status.NodeInfo.SystemUUID)
 		switch exact := strings.EqualFold(node.Name, m.NodeName); {
 		case slices.Contains(all, node):

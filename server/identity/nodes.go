@@ -3,7 +3,6 @@ package identity
 
 import (
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -68,8 +67,7 @@ func (n *Nodes) OfOr(machine providerid.ID, nodeName string) *Node {
 
 // Called is a Node that is known to exist, with its providerID if the cluster gives that.
 func (n *Nodes) Called(nodeName string) *Node {
-	host, _, _ := strings.Cut(nodeName, ".")
-	for _, node := range n.named(host) {
+	for _, node := range n.named(providerid.Host(nodeName)) {
 		if node.Name == nodeName && node.Object != nil {
 			return &Node{Name: nodeName, ProviderID: node.Object.Spec.ProviderID, Object: node.Object}
 		}
@@ -147,8 +145,7 @@ func claims(object *corev1.Node) []*Node {
 	if object == nil {
 		return nil
 	}
-	host, _, _ := strings.Cut(object.Name, ".")
-	nodes := []*Node{{Name: object.Name, Object: object, id: providerid.Parse(host)}}
+	nodes := []*Node{{Name: object.Name, Object: object, id: providerid.Parse(providerid.Host(object.Name))}}
 	if id := providerid.Parse(object.Spec.ProviderID); id.Name != "" {
 		nodes = append(nodes, &Node{Name: object.Name, ProviderID: object.Spec.ProviderID, Object: object, id: id})
 	}
