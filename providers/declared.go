@@ -14,6 +14,9 @@ import (
 	"github.com/outrigger-autoscaler/outrigger/internal/overlay"
 )
 
+// PriceKey is the tag or annotation that declares PricePerHour on the infrastructure.
+const PriceKey = "outrigger/price-per-hour"
+
 // Declared is what a user states about a group, in the config file or on the
 // infrastructure. It beats anything learned or computed.
 type Declared struct {

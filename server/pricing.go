@@ -43,7 +43,7 @@ func groupOfTemplate(snapshot *groups.Snapshot, node *pb.ExternalGrpcNode) *grou
 		return view
 	}
 	id, annotated := node.GetAnnotations()[template.GroupAnnotation]
-	if name, isTemplate := strings.CutPrefix(node.GetName(), "template-node-for-"); isTemplate && !annotated {
+	if name, isTemplate := strings.CutPrefix(node.GetName(), pb.TemplateNamePrefix); isTemplate && !annotated {
 		id = name[:max(strings.LastIndexByte(name, '-'), 0)]
 	}
 	view, _ := snapshot.Group(id)

@@ -17,6 +17,9 @@ import (
 // show in the provider's state. Until then its Node must not take pods again.
 const doubtTime = 30 * time.Second
 
+// TimeoutCode is that of a back-off for a machine that did not join, or start, in time.
+const TimeoutCode = "Timeout"
+
 // cleanUp finds what earlier orders and removals have left behind.
 func (p *planner) cleanUp() {
 	strays := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return n.group != nil })
@@ -31,7 +34,7 @@ func (p *planner) cleanUp() {
 // giveUp backs a group off for machines that will not join, and removes them.
 func (p *planner) giveUp(g *group, strays []*node) {
 	memory, failed := g.memory, map[string]bool{}
-	timeout := remote.Failure{Code: "Timeout", Message: fmt.Sprintf("no Node joined within %s", g.options.ProvisionTime)}
+	timeout := remote.Failure{Code: TimeoutCode, Message: fmt.Sprintf("no Node joined within %s", g.options.ProvisionTime)}
 	var victims []remote.Victim
 	var fresh *remote.Failure
 	for _, machine := range g.nodeless {
@@ -62,7 +65,7 @@ func (p *planner) giveUp(g *group, strays []*node) {
 	for _, n := range g.nodes {
 		if id := n.machine.ProviderID; n.state == unready && !memory.waiting[id].IsZero() {
 			if failed[id] = true; !memory.failed[id] {
-				fresh = &remote.Failure{Code: timeout.Code, Message: fmt.Sprintf("Node %s did not start within %s", n.Name, p.Settings.MaxNodeStartupTime)}
+				fresh = &remote.Failure{Code: TimeoutCode, Message: fmt.Sprintf("Node %s did not start within %s", n.Name, p.Settings.MaxNodeStartupTime)}
 			}
 		}
 	}

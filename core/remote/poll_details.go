@@ -102,7 +102,7 @@ func (p *poller) readPrice(ctx context.Context, id string, template []byte) (*fl
 	start := time.Now().Unix()
 	end := start + int64(time.Hour/time.Second)
 	reply, err := p.stock.PricingNodePrice(ctx, &pb.PricingNodePriceRequest{
-		Node:      &pb.ExternalGrpcNode{Name: "template-node-for-" + id + "-0", ProviderID: node.Spec.ProviderID, Labels: node.Labels, Annotations: node.Annotations},
+		Node:      &pb.ExternalGrpcNode{Name: pb.TemplateNamePrefix + id + "-0", ProviderID: node.Spec.ProviderID, Labels: node.Labels, Annotations: node.Annotations},
 		StartTime: &pb.KubeTime{Seconds: start}, EndTime: &pb.KubeTime{Seconds: end},
 		StartTimestamp: &timestamppb.Timestamp{Seconds: start}, EndTimestamp: &timestamppb.Timestamp{Seconds: end},
 	})

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	stockpb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
 )
 
 // Provider is one provider server. When a write returns, State shows what it
@@ -90,6 +92,6 @@ type Victim struct {
 
 // The stock protocol's reasons for deleting a machine that has no Node.
 const (
-	Unregistered = "unregistered"
-	CreateError  = "create-error"
+	Unregistered = stockpb.Unregistered
+	CreateError  = stockpb.CreateError
 )

@@ -15,9 +15,6 @@ import (
 	stockpb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
 )
 
-// madeUpAnnotation tells the provider that a machine is deleted for having no Node, and so undrained.
-const madeUpAnnotation = "k8s.io/cluster-autoscaler/fake-node-reason"
-
 // write is a delete if it has victims, and otherwise a resize.
 type write struct {
 	group    string
@@ -118,7 +115,7 @@ func (c *client) deleteNodes(ctx context.Context, w *write) error {
 		if victim.Node != nil {
 			node.Name, node.Labels, node.Annotations = victim.Node.Name, victim.Node.Labels, victim.Node.Annotations
 		} else {
-			node.Annotations = map[string]string{madeUpAnnotation: cmp.Or(victim.Reason, Unregistered)}
+			node.Annotations = map[string]string{stockpb.MadeUpAnnotation: cmp.Or(victim.Reason, Unregistered)}
 		}
 		request.Nodes = append(request.Nodes, node)
 	}

@@ -31,7 +31,7 @@ func (r *Reporter) BackedOff(backoff plan.Backoff) {
 }
 
 func failureReason(failure remote.Failure) string {
-	if failure.Code == "Timeout" {
+	if failure.Code == plan.TimeoutCode {
 		return "timeout"
 	}
 	return "cloudProviderError"

@@ -13,17 +13,14 @@ import (
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
-const (
-	templatePrefix = "k8s.io/cluster-autoscaler/node-template/"
-	priceTag       = "outrigger/price-per-hour"
-)
+const templatePrefix = "k8s.io/cluster-autoscaler/node-template/"
 
 // declareFromTags lays the tags over what the group has declared so far. A bad
 // taint freezes the group: without it, nodes are bought for pods that cannot run on them.
 func declareFromTags(group *providers.Group, tags map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		rest, isTemplate := strings.CutPrefix(key, templatePrefix)
-		if !isTemplate && key != priceTag {
+		if !isTemplate && key != providers.PriceKey {
 			continue
 		}
 		kind, name, _ := strings.Cut(rest, "/")
@@ -54,7 +51,7 @@ func parseTag(kind, name, value string) (declared providers.Declared, err error)
 	case "autoscaling-options":
 		err = declared.Options.Set(name, value)
 	default:
-		if kind+"/"+name != priceTag {
+		if kind+"/"+name != providers.PriceKey {
 			return declared, errors.New("node-template/ must be followed by label/, taint/, resources/ or autoscaling-options/")
 		}
 		err = providers.Parse(&declared.PricePerHour, value)

@@ -16,7 +16,6 @@ const (
 	capacityPrefix = "capacity.cluster-autoscaler.kubernetes.io/"
 	olderPrefix    = "machine.openshift.io/"
 	optionInfix    = "/autoscaling-options-"
-	priceKey       = "outrigger/price-per-hour"
 )
 
 // gpu stands for the resource that the gpu-type annotation names.
@@ -115,8 +114,8 @@ func (a annotations) declare(group *providers.Group, api *machineAPI) {
 			ignore(group, key, declared.Options.Set(option, a[key]))
 		}
 	}
-	if price, has := a[priceKey]; has {
-		ignore(group, priceKey, providers.Parse(&declared.PricePerHour, price))
+	if price, has := a[providers.PriceKey]; has {
+		ignore(group, providers.PriceKey, providers.Parse(&declared.PricePerHour, price))
 	}
 	group.Declared = group.Declared.With(declared)
 }

@@ -64,7 +64,7 @@ func (v *View) noLongerFailing(nodes []*pb.ExternalGrpcNode) bool {
 		muted[member.instance.GetId()] = member.Failure != nil && member.instance.GetStatus().GetErrorInfo() == nil
 	}
 	return !slices.ContainsFunc(nodes, func(node *pb.ExternalGrpcNode) bool {
-		return node.GetAnnotations()[madeUpAnnotation] != "create-error" || !muted[node.GetProviderID()]
+		return node.GetAnnotations()[pb.MadeUpAnnotation] != pb.CreateError || !muted[node.GetProviderID()]
 	})
 }
 

@@ -9,11 +9,8 @@ import (
 	"github.com/outrigger-autoscaler/outrigger/server/identity"
 )
 
-// The stock autoscaler puts this on the nodes that it makes up for instances with no Node.
-const madeUpAnnotation = "k8s.io/cluster-autoscaler/fake-node-reason"
-
 func madeUp(node *pb.ExternalGrpcNode) bool {
-	_, has := node.GetAnnotations()[madeUpAnnotation]
+	_, has := node.GetAnnotations()[pb.MadeUpAnnotation]
 	return has
 }
 
