@@ -63,7 +63,10 @@ type Config struct {
 func (m *Manager) Reconfigure(config Config) {
 	m.update(func() {
 		before := m.backends
-		m.polling, m.steering, m.configProblem, m.backends = config.Polling, config.Steering, nil, nil
+		m.polling, m.steering, m.configProblem, m.backends = config.Polling, map[string][]Steering{}, nil, nil
+		for _, s := range config.Steering {
+			m.steering[s.ID] = append(m.steering[s.ID], s)
+		}
 		for _, wanted := range config.Backends {
 			b := &backend{Name: wanted.Name, Prefix: wanted.Prefix, groups: map[string]*group{}, wake: make(chan struct{}, 1)}
 			if i := slices.IndexFunc(before, func(old *backend) bool { return old.Name == wanted.Name && old.Prefix == wanted.Prefix }); i >= 0 {

@@ -63,7 +63,7 @@ type Manager struct {
 	mu            sync.Mutex
 	backends      []*backend
 	polling       Polling
-	steering      []Steering
+	steering      map[string][]Steering // by id
 	configProblem *Problem
 	// running is set while pollers run.
 	running context.Context

@@ -24,9 +24,10 @@ func (m *Manager) publish() {
 	next := &Snapshot{nodes: m.nodes, owners: previous.owners, byNodeName: previous.byNodeName, byID: make(map[string]*View, len(previous.byID)), NodeGroups: &pb.NodeGroupsResponse{}, Superseded: make(chan struct{})}
 	served, clashes := m.servedGroups()
 	learnedMore := m.relearn && m.learned.Observe(m.samples(served))
+	now := time.Now()
 	for _, g := range served {
 		frozen := cmp.Or(clashes[g.id], asText(g.frozenReason(m.polling)))
-		paused, floor := m.steer(g.id, time.Now())
+		paused, floor := m.steer(g.id, now)
 		if paused {
 			frozen = cmp.Or(frozen, pausedReason)
 		}
@@ -47,7 +48,7 @@ func (m *Manager) publish() {
 	m.describeBackends(next)
 	next.DryRun, next.ConfigProblem, next.Warnings = m.dryRun, m.configProblem, m.unsteered(next)
 	for _, warning := range next.Warnings {
-		if !slices.Contains(previous.Warnings, warning) {
+		if _, logged := slices.BinarySearch(previous.Warnings, warning); !logged {
 			m.log.Warn(warning)
 		}
 	}

@@ -126,13 +126,11 @@ func (z *TimeZone) UnmarshalText(text []byte) (err error) {
 
 // steer says whether the group is paused, and the highest minimum that is scheduled now. The caller holds mu.
 func (m *Manager) steer(id string, now time.Time) (paused bool, floor int) {
-	for i := range m.steering {
-		if s := &m.steering[i]; s.ID == id {
-			paused = paused || s.Paused
-			for _, schedule := range s.Schedules {
-				if schedule.holds(now) {
-					floor = max(floor, schedule.Min)
-				}
+	for _, s := range m.steering[id] {
+		paused = paused || s.Paused
+		for _, schedule := range s.Schedules {
+			if schedule.holds(now) {
+				floor = max(floor, schedule.Min)
 			}
 		}
 	}
@@ -141,10 +139,11 @@ func (m *Manager) steer(id string, now time.Time) (paused bool, floor int) {
 
 // unsteered warns of ids that name no group, since a pause that is misspelt pauses nothing.
 func (m *Manager) unsteered(next *Snapshot) (warnings []string) {
-	for _, s := range m.steering {
-		if next.byID[s.ID] == nil && next.Partial == nil {
-			warnings = append(warnings, fmt.Sprintf("groups: there is no group %.300q to pause or schedule", s.ID))
+	for id := range m.steering {
+		if next.byID[id] == nil && next.Partial == nil {
+			warnings = append(warnings, fmt.Sprintf("groups: there is no group %.300q to pause or schedule", id))
 		}
 	}
+	slices.Sort(warnings)
 	return warnings
 }
