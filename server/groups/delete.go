@@ -25,7 +25,7 @@ func (m *Manager) Delete(ctx context.Context, id string, nodes []*pb.ExternalGrp
 	if view.noLongerFailing(nodes) {
 		return nil
 	}
-	return m.release(ctx, view, &write{apply: func(t *turn) error {
+	return m.release(ctx, view, &write{nodes: nodes, apply: func(t *turn) error {
 		slots, machines, err := t.resolve(nodes)
 		state := &t.g.state
 		switch {
@@ -46,7 +46,7 @@ func (m *Manager) Delete(ctx context.Context, id string, nodes []*pb.ExternalGrp
 			}
 		}
 		if len(machines) > 0 {
-			return t.remove(machines)
+			return t.removeTogether(machines)
 		}
 		return nil
 	}})

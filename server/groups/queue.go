@@ -7,6 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
+	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
@@ -18,7 +19,7 @@ const (
 
 // write is one request in a group's queue. The queue is the group's lock:
 // a caller can leave it at any time, and those who wait together share one
-// Lease and one read, which keeps ten deletes at once inside their deadline.
+// Lease and one read, and deletes one call, which keeps a burst inside its deadline.
 type write struct {
 	caller context.Context
 	// apply checks the whole request against the group, then makes the change.
@@ -27,6 +28,9 @@ type write struct {
 	setsCount bool
 	readsOnly bool
 	done      chan error
+	// nodes are set for a delete. takenAlong has its result once an earlier one has made the call for both.
+	nodes      []*pb.ExternalGrpcNode
+	takenAlong *error
 }
 
 // submit queues a write and waits for its result, or for the caller to give up.
@@ -97,12 +101,15 @@ func (m *Manager) takeTurn(g *group) {
 		defer t.provider.users.Done()
 	}
 	m.mu.Unlock()
-	for _, w := range waiting {
-		if time.Since(started) > turnTimeout/2 {
-			return // the rest get a turn of their own
-		}
+	for i, w := range waiting {
 		err := lockErr
-		if err == nil {
+		switch {
+		case w.takenAlong != nil:
+			err = *w.takenAlong
+		case time.Since(started) > turnTimeout/2:
+			return // the rest get a turn of their own
+		case err == nil:
+			t.behind = waiting[i+1:]
 			err = t.serve(w)
 		}
 		m.update(func() {

@@ -20,6 +20,9 @@ type turn struct {
 	provider *hosted
 	// known means that the state is a read of this turn, with the turn's removals applied.
 	known bool
+	// behind are the turn's writes after the one being served. apart is set once deletes were refused together.
+	behind []*write
+	apart  bool
 }
 
 func (t *turn) serve(w *write) error {
@@ -32,7 +35,9 @@ func (t *turn) serve(w *write) error {
 		if err := w.caller.Err(); err != nil {
 			return err
 		}
-		if err := w.apply(t); !errors.Is(err, providers.ErrConflict) || attempt == maxAttempts {
+		if err := w.apply(t); errors.Is(err, errRefusedTogether) {
+			return t.serve(w)
+		} else if !errors.Is(err, providers.ErrConflict) || attempt == maxAttempts {
 			return err
 		}
 		if err := sleep(w.caller, rereadInterval); err != nil {
