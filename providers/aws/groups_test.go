@@ -113,6 +113,16 @@ func TestCallsDoNotGrowWithGroups(t *testing.T) {
 	})
 }
 
+func TestTheTemplatesOfManyGroupsComeInPages(t *testing.T) {
+	inAccount(t, func(t *testing.T, a account) {
+		for i := range 1100 {
+			a.add(awssim.Group{Name: fmt.Sprint("g", i)})
+		}
+		assert.Equal(t, [2]int{0, 10}, a.serve(t).Bounds()["g999"])
+		assert.Equal(t, 6, a.Calls("DescribeLaunchTemplateVersions"))
+	})
+}
+
 func TestSeveralRegionsAndRoles(t *testing.T) {
 	inAccount(t, func(t *testing.T, east account) {
 		west := account{awssim.New()}

@@ -19,9 +19,9 @@ import (
 const (
 	latestVersion  = "$Latest"
 	defaultVersion = "$Default"
-	// Above this many templates, listing the account's is cheaper than asking for each, unless it has very many.
-	fewTemplates    = 3
-	maxAccountPages = 5
+	// Above this many templates, listing the account's is cheaper than asking for each, unless it has very many more.
+	fewTemplates = 3
+	fewPages     = 5
 )
 
 // launchRef names a launch configuration, or a version of a launch template.
@@ -84,8 +84,9 @@ func (p *Provider) fetchConfigurations(ctx context.Context, refs []launchRef) (m
 func (p *Provider) scanAccountTemplates(ctx context.Context, refs []launchRef, results map[launchRef]result[launch]) {
 	query := &ec2.DescribeLaunchTemplateVersionsInput{Versions: []string{latestVersion, defaultVersion}, MaxResults: new(int32(200))}
 	var versions []ec2types.LaunchTemplateVersion
-	complete := false
-	for pages, count := ec2.NewDescribeLaunchTemplateVersionsPaginator(p.ec2, query), 0; !complete && count < maxAccountPages; count++ {
+	// Pages come one after another, so each must stand for several calls.
+	complete, mostPages := false, max(fewPages, len(refs)/parallelCalls)
+	for pages, count := ec2.NewDescribeLaunchTemplateVersionsPaginator(p.ec2, query), 0; !complete && count < mostPages; count++ {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			break // each template is then asked for, and gets its own error
@@ -95,12 +96,17 @@ func (p *Provider) scanAccountTemplates(ctx context.Context, refs []launchRef, r
 	slices.SortFunc(versions, func(a, b ec2types.LaunchTemplateVersion) int {
 		return cmp.Compare(aws.ToInt64(a.VersionNumber), aws.ToInt64(b.VersionNumber))
 	})
+	byTemplate := map[launchRef][]launchRef{}
+	for _, ref := range refs {
+		template := launchRef{id: ref.id}
+		if ref.id == "" {
+			template.name = ref.name
+		}
+		byTemplate[template] = append(byTemplate[template], ref)
+	}
 	for _, version := range versions {
 		found, isDefault := launchOf(version), aws.ToBool(version.DefaultVersion)
-		for _, ref := range refs {
-			if ref.id != aws.ToString(version.LaunchTemplateId) && (ref.id != "" || ref.name != aws.ToString(version.LaunchTemplateName)) {
-				continue
-			}
+		for _, ref := range slices.Concat(byTemplate[launchRef{id: aws.ToString(version.LaunchTemplateId)}], byTemplate[launchRef{name: aws.ToString(version.LaunchTemplateName)}]) {
 			// Nothing marks the latest: it is the highest, and a default is that only if no page is missing.
 			if ref.version == found.version || ref.version == defaultVersion && isDefault || ref.version == latestVersion && (complete || !isDefault) {
 				results[ref] = result[launch]{value: found}

@@ -65,7 +65,8 @@ func (o *ownership) survey(listed map[string]*asg) {
 			names = append(names, clustersOf(a)...)
 		}
 	}
-	o.rivals.Store(&names)
+	slices.Sort(names)
+	o.rivals.Store(new(slices.Compact(names)))
 }
 
 // check returns an ErrForeign for a group that is, or may be, another cluster's.
