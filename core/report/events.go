@@ -20,7 +20,6 @@ import (
 )
 
 const (
-	eventsPerSecond = 20
 	maxQueuedEvents = 20_000
 	// repeatAfter says again why a pod is pending before the API server drops the last event.
 	repeatAfter = 30 * time.Minute
@@ -117,9 +116,10 @@ func (e *events) next() (next event, found bool) {
 	return next, true
 }
 
+// run writes as fast as the client's rate limit allows.
 func (e *events) run(ctx context.Context, client kubernetes.Interface, log *zap.Logger) {
-	pace, complaints := rate.NewLimiter(eventsPerSecond, eventsPerSecond), rate.Sometimes{Interval: time.Minute}
-	for pace.Wait(ctx) == nil {
+	complaints := rate.Sometimes{Interval: time.Minute}
+	for ctx.Err() == nil {
 		next, found := e.next()
 		if !found {
 			select {
