@@ -26,7 +26,7 @@ const startGrace = 5 * time.Second
 // Options say what the core works on.
 type Options struct {
 	Client kubernetes.Interface
-	// EventClient, if set, keeps a flood of events from using up Client's rate limit.
+	// EventClient keeps a flood of events from using up Client's rate limit.
 	EventClient kubernetes.Interface
 	Providers   []remote.Provider
 	// Settings gives the settings in force: the same pointer until they change.
@@ -49,9 +49,6 @@ func Run(ctx context.Context, options Options) error {
 	defer cancel()
 	for _, provider := range l.Providers {
 		l.tasks.Go(func() { provider.Run(ctx, l.rouse) })
-	}
-	if l.EventClient == nil {
-		l.EventClient = l.Client
 	}
 	l.reporter = report.New(l.EventClient, l.Metrics, l.Log)
 	l.tasks.Go(func() { l.reporter.Run(ctx) })

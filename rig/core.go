@@ -23,7 +23,7 @@ type Core struct {
 func (r *Rig) StartCore(interceptors ...grpc.UnaryClientInterceptor) Core {
 	servers, metrics := slices.Clone(r.servers), prometheus.NewRegistry()
 	return Core{r.spawn("core", func(ctx context.Context, p *Process) error {
-		options := core.Options{Client: p.Client, Settings: r.settings.Load, Log: p.Log, Metrics: metrics}
+		options := core.Options{Client: p.Client, EventClient: p.Client, Settings: r.settings.Load, Log: p.Log, Metrics: metrics}
 		for _, server := range servers {
 			provider, err := remote.Dial(remote.Config{Address: server.name + ":8086"}, p.Log, grpc.WithChainUnaryInterceptor(interceptors...),
 				grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return server.dial(ctx, p) }))

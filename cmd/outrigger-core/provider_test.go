@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
+	"google.golang.org/grpc"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -64,7 +65,15 @@ func (i *infrastructure) serve(t *testing.T) (remote.Provider, *servertest.Serve
 		Declared: providers.Declared{PricePerHour: new(providers.Price(0.5)), Options: providers.Options{ScaleDownUnneededTime: new(providers.Duration(0))}},
 	}
 	server := servertest.Serve(t, groups.Backend{Name: "m", Provider: i, GPUs: providers.GPUs{Label: "gpu"}})
-	provider := remote.New("memory", server.Conn, 5*time.Second, zap.NewNop())
+	// Each call is handed to the test server's connection, so the client's own is never opened.
+	provider, err := remote.Dial(remote.Config{Address: "127.0.0.1:1"}, zap.NewNop(),
+		grpc.WithUnaryInterceptor(func(ctx context.Context, method string, request, reply any, _ *grpc.ClientConn, _ grpc.UnaryInvoker, options ...grpc.CallOption) error {
+			return server.Conn.Invoke(ctx, method, request, reply, options...)
+		}),
+		grpc.WithStreamInterceptor(func(ctx context.Context, stream *grpc.StreamDesc, _ *grpc.ClientConn, method string, _ grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
+			return server.Conn.NewStream(ctx, stream, method, options...)
+		}))
+	require.NoError(t, err)
 	go provider.Run(t.Context(), func() {})
 	synctest.Wait()
 	return provider, server

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	helpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/cluster-autoscaler/pkg/utils/daemonset"
 	stock "sigs.k8s.io/cluster-autoscaler/pkg/utils/drain"
 	podutil "sigs.k8s.io/cluster-autoscaler/pkg/utils/pod"
@@ -95,7 +96,7 @@ func (d Drainer) podsOn(ctx context.Context, node *corev1.Node) (pods, daemons [
 	}
 	for i := range list.Items {
 		switch pod := &list.Items[i]; {
-		case pod.Spec.NodeName != node.Name || plan.Finished(pod) || podutil.IsMirrorPod(pod) || stock.IsPodLongTerminating(pod, time.Now()):
+		case plan.Finished(pod) || podutil.IsMirrorPod(pod) || stock.IsPodLongTerminating(pod, time.Now()):
 		case podutil.IsDaemonSetPod(pod):
 			daemons = append(daemons, pod)
 		default:
@@ -126,10 +127,7 @@ func (d Drainer) evict(ctx context.Context, pod *corev1.Pod, evicted func(*corev
 }
 
 func (d Drainer) askToLeave(ctx context.Context, pod *corev1.Pod) error {
-	grace := int64(corev1.DefaultTerminationGracePeriodSeconds)
-	if own := pod.Spec.TerminationGracePeriodSeconds; own != nil {
-		grace = *own
-	}
+	grace := ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
 	options := metav1.NewPreconditionDeleteOptions(string(pod.UID))
 	options.GracePeriodSeconds = new(min(grace, int64(d.Settings.ScaleDown.MaxGracefulTermination.Seconds())))
 	err := d.Client.CoreV1().Pods(pod.Namespace).EvictV1(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: options})

@@ -34,6 +34,7 @@ type source interface {
 // client makes a State out of what its source hears.
 type client struct {
 	name    string
+	conn    *grpc.ClientConn
 	stock   stockpb.CloudProviderClient
 	native  pb.ProviderServiceClient
 	timeout time.Duration
@@ -52,11 +53,10 @@ type client struct {
 	wordAt  time.Time
 }
 
-// New makes a Provider of a connection, which it leaves open. timeout bounds each call.
-func New(name string, conn grpc.ClientConnInterface, timeout time.Duration, log *zap.Logger) Provider {
+func newClient(name string, conn *grpc.ClientConn, timeout time.Duration, log *zap.Logger) *client {
 	limited := limitedConn{conn, timeout}
 	c := &client{
-		name: name, stock: stockpb.NewCloudProviderClient(limited), native: pb.NewProviderServiceClient(limited),
+		name: name, conn: conn, stock: stockpb.NewCloudProviderClient(limited), native: pb.NewProviderServiceClient(limited),
 		timeout: timeout, log: log.With(zap.String("provider", name)), doubted: make(chan struct{}, 1),
 	}
 	c.state.Store(&State{})
@@ -80,6 +80,7 @@ func (c *client) Name() string { return c.name }
 func (c *client) State() *State { return c.state.Load() }
 
 func (c *client) Run(ctx context.Context, changed func()) {
+	defer c.conn.Close()
 	c.mu.Lock()
 	c.changed = changed
 	c.mu.Unlock()

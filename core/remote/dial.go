@@ -92,17 +92,7 @@ func Dial(config Config, log *zap.Logger, extra ...grpc.DialOption) (Provider, e
 	if err != nil {
 		return nil, fmt.Errorf("address: %w", err)
 	}
-	return dialed{New(config.Address, conn, cmp.Or(config.Timeout, defaultTimeout), log), conn}, nil
-}
-
-type dialed struct {
-	Provider
-	conn *grpc.ClientConn
-}
-
-func (d dialed) Run(ctx context.Context, changed func()) {
-	d.Provider.Run(ctx, changed)
-	_ = d.conn.Close()
+	return newClient(config.Address, conn, cmp.Or(config.Timeout, defaultTimeout), log), nil
 }
 
 func (c *Config) loadTLS() (credentials.TransportCredentials, error) {

@@ -3,12 +3,12 @@ package similar
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Group is a group's id and its template.
@@ -63,7 +63,7 @@ func (r Rules) Difference(a, b Group) string {
 }
 
 func keys[M ~map[K]V, K ~string, V any](a, b M) []K {
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
+	return sets.List(sets.KeySet(a).Union(sets.KeySet(b)))
 }
 
 // apart passes over a disk that only one template tells of.
