@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/outrigger-autoscaler/outrigger/core/configmap"
 	"github.com/outrigger-autoscaler/outrigger/core/plan"
-	"github.com/outrigger-autoscaler/outrigger/core/report"
 )
 
 // The ConfigMap, its key and the JSON in it are a stored format.
@@ -57,7 +57,7 @@ func (t *targets) save(ctx context.Context, client kubernetes.Interface, namespa
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	t.stored = "" // unknown, should the reply be lost
-	if err := report.Put(ctx, client, &corev1.ConfigMap{
+	if err := configmap.Put(ctx, client, &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: targetsConfigMap}, Data: map[string]string{targetsKey: string(text)},
 	}); err != nil {
 		return fmt.Errorf("nothing is ordered under a limit while ConfigMap %s cannot be written: %w", targetsConfigMap, err)

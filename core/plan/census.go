@@ -182,3 +182,6 @@ func isReady(n *corev1.Node) (ready bool) {
 func (c *Counts) add(state nodeState) {
 	*[]*int{ready: &c.Ready, starting: &c.Starting, unready: &c.Unready, leaving: &c.Leaving}[state]++
 }
+
+// Registered counts the Nodes, in whatever state.
+func (c Counts) Registered() int { return c.Ready + c.Starting + c.Unready + c.Leaving }

@@ -110,6 +110,5 @@ func describe(failure remote.Failure) string {
 }
 
 func (p *planner) healthy(c Counts) bool {
-	total := c.Ready + c.Starting + c.Unready + c.Leaving
-	return c.Unready <= p.Settings.OKTotalUnreadyCount || float64(c.Unready) <= p.Settings.MaxTotalUnreadyPercentage/100*float64(total)
+	return c.Unready <= p.Settings.OKTotalUnreadyCount || float64(c.Unready) <= p.Settings.MaxTotalUnreadyPercentage/100*float64(c.Registered())
 }

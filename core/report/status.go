@@ -8,12 +8,12 @@ import (
 
 	"go.uber.org/zap"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/cluster-autoscaler/pkg/clusterstate/api"
 	"sigs.k8s.io/yaml"
 
+	"github.com/outrigger-autoscaler/outrigger/core/configmap"
 	"github.com/outrigger-autoscaler/outrigger/core/plan"
 	"github.com/outrigger-autoscaler/outrigger/core/settings"
 )
@@ -114,7 +114,7 @@ func choose[T any](condition bool, yes, no T) T {
 
 func nodeCounts(c plan.Counts) api.NodeCount {
 	return api.NodeCount{Unregistered: c.Unregistered, LongUnregistered: c.LongUnregistered, Registered: api.RegisteredNodeCount{
-		Total: c.Ready + c.Starting + c.Unready + c.Leaving, Ready: c.Ready, NotStarted: c.Starting, BeingDeleted: c.Leaving,
+		Total: c.Registered(), Ready: c.Ready, NotStarted: c.Starting, BeingDeleted: c.Leaving,
 		Unready: api.RegisteredUnreadyNodeCount{Total: c.Unready},
 	}}
 }
@@ -125,19 +125,9 @@ func (s *status) run(ctx context.Context, client kubernetes.Interface, log *zap.
 		case <-ctx.Done():
 			return
 		case next := <-s.next:
-			if err := Put(ctx, client, next); err != nil && ctx.Err() == nil {
+			if err := configmap.Put(ctx, client, next); err != nil && ctx.Err() == nil {
 				log.Warn("cannot write the status ConfigMap", zap.Error(err))
 			}
 		}
 	}
-}
-
-// Put writes a ConfigMap that has no other writer.
-func Put(ctx context.Context, client kubernetes.Interface, object *corev1.ConfigMap) error {
-	configMaps := client.CoreV1().ConfigMaps(object.Namespace)
-	_, err := configMaps.Update(ctx, object, metav1.UpdateOptions{})
-	if apierrors.IsNotFound(err) {
-		_, err = configMaps.Create(ctx, object, metav1.CreateOptions{})
-	}
-	return err
 }
