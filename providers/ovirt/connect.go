@@ -23,6 +23,8 @@ type engine struct {
 	groups              map[string]*GroupConfig
 	names               []string
 	catalogue           atomic.Pointer[catalogue]
+	// warnings are those of the last whole listing, by group.
+	warnings atomic.Pointer[map[string][]string]
 }
 
 // Connect checks what it can without the engine, which may be down. The cluster may be nil.

@@ -65,10 +65,13 @@ func markOf(vm *sdk.Vm) (mark, error) {
 
 var notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]+`)
 
-// searchForMarks finds all of this cluster's VMs, and perhaps others. The engine answers
-// a search that it cannot parse with an empty list, so no punctuation goes into it.
-func searchForMarks(clusterName string) string {
-	search := "comment=*outrigger* and comment=" + notAlphanumeric.ReplaceAllString(" "+clusterName+" ", "*")
+// searchForMarks finds all marks that have each of the texts, and perhaps others. The engine
+// answers a search that it cannot parse with an empty list, so no punctuation goes into it.
+func searchForMarks(texts ...string) string {
+	search := "comment=*outrigger*"
+	for _, text := range texts {
+		search += " and comment=" + notAlphanumeric.ReplaceAllString(" "+text+" ", "*")
+	}
 	return "/vms?" + url.Values{"search": {search}, "case_sensitive": {"false"}}.Encode()
 }
 

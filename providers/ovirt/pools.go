@@ -30,7 +30,12 @@ var phases = map[sdk.VmStatus]fleet.Phase{
 func (e *engine) Pools(ctx context.Context, names []string, _ map[string]bool) ([]fleet.Pool, error) {
 	refreshed := make(chan *catalogue, 1)
 	go func() { refreshed <- e.refreshCatalogue(ctx) }()
-	vms, err := get(ctx, e.api, searchForMarks(e.clusterName), "vms", sdk.XMLVmReadMany)
+	// Every write reads its group first, and must not pay for the VMs of all others.
+	search, whole := searchForMarks(e.clusterName), len(names) != 1 || len(e.names) == 1
+	if !whole {
+		search = searchForMarks(e.clusterName, "group="+e.prefix+names[0])
+	}
+	vms, err := get(ctx, e.api, search, "vms", sdk.XMLVmReadMany)
 	current := <-refreshed
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
@@ -62,6 +67,13 @@ func (e *engine) Pools(ctx context.Context, names []string, _ map[string]bool) (
 		members[group] = append(members[group], fleet.Member{
 			ID: id, UUID: id, NodeName: field(vm.Name()), Goal: m.goal, Phase: phases[field(vm.Status())], Shape: plans[group].shapeOf(vm),
 		})
+	}
+
+	// Only a whole listing shows every mark that is amiss.
+	if whole {
+		e.warnings.Store(&warnings)
+	} else if last := e.warnings.Load(); last != nil {
+		warnings = *last
 	}
 
 	pools := make([]fleet.Pool, len(names))
