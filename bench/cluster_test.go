@@ -20,7 +20,6 @@ import (
 // world is a cluster in memory, for the planner alone.
 type world struct {
 	plan.Input
-	kinds  fit.Kinds
 	memory plan.Memory
 }
 
@@ -92,7 +91,7 @@ func (w *world) add(pod *corev1.Pod, count int) {
 	for range count {
 		pod.Name = fmt.Sprint("pod-", len(w.Cluster.Pods))
 		pod.UID = types.UID(pod.Name)
-		w.Cluster.Pods = append(w.Cluster.Pods, w.kinds.Pod(pod))
+		w.Cluster.Pods = append(w.Cluster.Pods, fit.NewPod(pod))
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/outrigger-autoscaler/outrigger/core/plan"
+	"github.com/outrigger-autoscaler/outrigger/core/fit"
 	"github.com/outrigger-autoscaler/outrigger/rig/kube"
 )
 
@@ -81,7 +81,7 @@ func (k *kubelets) join(machine Machine) {
 func (k *kubelets) lose(machine Machine) {
 	delete(k.joined, machine.Name)
 	k.losses = append(k.losses, Loss{machine, time.Now(), slices.DeleteFunc(k.cluster.PodsOn(machine.Name), func(pod *corev1.Pod) bool {
-		return plan.Finished(pod) || kube.Daemon(pod) || pod.Annotations[corev1.MirrorPodAnnotationKey] != ""
+		return fit.Finished(pod) || kube.Daemon(pod) || pod.Annotations[corev1.MirrorPodAnnotationKey] != ""
 	})})
 	if node := machine.Node(); machine.CloudController {
 		k.cluster.Remove(node)

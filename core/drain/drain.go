@@ -96,7 +96,7 @@ func (d Drainer) podsOn(ctx context.Context, node *corev1.Node) (pods, daemons [
 	}
 	for i := range list.Items {
 		switch pod := &list.Items[i]; {
-		case plan.Finished(pod) || podutil.IsMirrorPod(pod) || stock.IsPodLongTerminating(pod, time.Now()):
+		case fit.Finished(pod) || podutil.IsMirrorPod(pod) || stock.IsPodLongTerminating(pod, time.Now()):
 		case podutil.IsDaemonSetPod(pod):
 			daemons = append(daemons, pod)
 		default:

@@ -3,7 +3,10 @@ package fit
 import (
 	"crypto/sha256"
 	"maps"
+	"runtime"
 	"slices"
+	"sync"
+	"weak"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,11 +17,12 @@ import (
 
 // Kind is what pods that are alike to the scheduler have in common. It never changes.
 type Kind struct {
-	Requests         corev1.ResourceList
 	MilliCPU, Memory int64
 	Priority         int32
 	// Daemon and Mirror pods belong to their Node, and never move.
 	Daemon, Mirror bool
+	// Gated pods are not to be scheduled yet.
+	Gated bool
 	// Unsimulated names a need that the plugins are not asked about.
 	Unsimulated string
 
@@ -45,15 +49,32 @@ func digestOf(pod *corev1.Pod) digest {
 	return sha256.Sum256(encoded)
 }
 
+// kinds holds a weak.Pointer to each Kind that has pods, by the digest of its essence.
+var kinds sync.Map
+
+func kindOf(essence *corev1.Pod) *Kind {
+	key := digestOf(essence)
+	stored, _ := kinds.Load(key)
+	pointer, _ := stored.(weak.Pointer[Kind])
+	if kind := pointer.Value(); kind != nil {
+		return kind
+	}
+	kind := newKind(essence)
+	kinds.Store(key, weak.Make(kind))
+	runtime.AddCleanup(kind, func(pointer weak.Pointer[Kind]) { kinds.CompareAndDelete(key, pointer) }, weak.Make(kind))
+	return kind
+}
+
 func newKind(essence *corev1.Pod) *Kind {
 	info, termErr := framework.NewPodInfo(essence)
 	resources := info.CalculateResource().Resource // it caches, which must not happen later on two goroutines
 	counted, spreadErr := spreadSelections(essence)
 	spec := &essence.Spec
 	k := &Kind{
-		Requests: spec.Containers[0].Resources.Requests, MilliCPU: resources.GetMilliCPU(), Memory: resources.GetMemory(),
+		MilliCPU: resources.GetMilliCPU(), Memory: resources.GetMemory(),
 		Priority: helpers.PodPriority(essence), Daemon: podutil.IsDaemonSetPod(essence), Mirror: podutil.IsMirrorPod(essence), info: info,
 		sought: termSelections(info.RequiredAffinityTerms), repelled: termSelections(info.RequiredAntiAffinityTerms), counted: counted,
+		Gated: len(spec.SchedulingGates) > 0,
 	}
 	if termErr != nil || spreadErr != nil {
 		k.Unsimulated = "a selector that cannot be read"
@@ -83,6 +104,19 @@ func newKind(essence *corev1.Pod) *Kind {
 	part.Labels = nil
 	k.shape = digestOf(part)
 	return k
+}
+
+// Request is how much of a resource a pod asks for.
+func (k *Kind) Request(name corev1.ResourceName) float64 {
+	// These two are asked of every pod in every plan.
+	switch name {
+	case corev1.ResourceCPU:
+		return float64(k.MilliCPU) / 1000
+	case corev1.ResourceMemory:
+		return float64(k.Memory)
+	}
+	request := k.info.Pod.Spec.Containers[0].Resources.Requests[name]
+	return request.AsApproximateFloat64()
 }
 
 // Sociable reports whether placing a pod can make room for this kind on a Node that has refused it.

@@ -53,7 +53,7 @@ func (n *neighbours) prepare() {
 	for other := range n.role.related {
 		for _, at := range other.places {
 			if !at.node.removed {
-				shown = append(shown, &sketch{node: at.node.Node, pods: []fwk.PodInfo{at.pod.info()}})
+				shown = append(shown, &sketch{node: at.node.Node, pods: []fwk.PodInfo{at.pod.Kind.info}})
 			}
 		}
 	}
@@ -72,5 +72,5 @@ func (n *neighbours) count(at place, delta int) {
 	if delta < 0 {
 		change = counts.RemovePod
 	}
-	change(n.scheduler.ctx, n.stage.state, n.role.pod, at.pod.info(), &at.node.bare)
+	change(n.scheduler.ctx, n.stage.state, n.role.pod, at.pod.Kind.info, &at.node.bare)
 }

@@ -61,7 +61,7 @@ func (n *Node) host(pod *Pod) {
 	n.Pods = append(n.Pods, pod)
 	n.take(pod.Kind, 1)
 	if n.built != nil {
-		n.built.AddPodInfo(pod.info())
+		n.built.AddPodInfo(pod.Kind.info)
 	}
 }
 
@@ -87,7 +87,7 @@ func (n *Node) info() *framework.NodeInfo {
 		n.built = framework.NewNodeInfo()
 		n.built.SetNode(n.Node)
 		for _, pod := range n.Pods {
-			n.built.AddPodInfo(pod.info())
+			n.built.AddPodInfo(pod.Kind.info)
 		}
 	}
 	return n.built

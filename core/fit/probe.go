@@ -10,7 +10,7 @@ import (
 // Probe places pods of one Likeness. It is good until the simulation is changed by anything but itself.
 type Probe struct {
 	simulation *Simulation
-	pod        *Pod
+	kind       *Kind
 	role       *role
 	// These are prepared when first needed, since most Nodes are ruled out before that.
 	local, exclusive *stage
@@ -20,13 +20,13 @@ type Probe struct {
 	ceilings []int
 }
 
-// Probe begins to place pods like this one.
-func (s *Simulation) Probe(pod *Pod) *Probe {
-	r := s.roles[pod.Kind]
+// Probe begins to place pods of this kind, or like it.
+func (s *Simulation) Probe(kind *Kind) *Probe {
+	r := s.roles[kind]
 	if r.static == nil {
 		s.prepare(r)
 	}
-	return &Probe{simulation: s, pod: pod, role: r}
+	return &Probe{simulation: s, kind: kind, role: r}
 }
 
 func (s *Simulation) prepare(r *role) {
@@ -43,25 +43,18 @@ func (s *Simulation) prepare(r *role) {
 }
 
 func (p *Probe) hasRoom(n *Node) bool {
-	kind := p.pod.Kind
+	kind := p.kind
 	return (kind.MilliCPU <= n.milliCPU || kind.MilliCPU == 0) && (kind.Memory <= n.memory || kind.Memory == 0) && n.slots > 0 && !n.removed &&
 		(!n.Lent || !kind.meek)
 }
 
-// unbound is the pod as the scheduler would see it. The plugins for volumes read its UID.
-func (p *Probe) unbound() *Pod {
-	pod := *p.pod
-	pod.Spec.NodeName, pod.DeletionTimestamp = "", nil
-	return &pod
-}
-
 func (p *Probe) localRefusal(n *Node) *fwk.Status {
-	if p.pod.Kind.plain && p.hasRoom(n) {
+	if p.kind.plain && p.hasRoom(n) {
 		return nil
 	}
-	if s, shape := p.simulation, p.pod.Kind.shape; p.local == nil {
+	if s, shape := p.simulation, p.kind.shape; p.local == nil {
 		if s.locals[shape] == nil {
-			s.locals[shape] = s.scheduler.prepare(&p.unbound().Pod, nil, s.scheduler.local...)
+			s.locals[shape] = s.scheduler.prepare(p.kind.info.Pod, nil, s.scheduler.local...)
 		}
 		p.local = s.locals[shape]
 	}
@@ -78,9 +71,9 @@ func (p *Probe) podRefusal(n *Node) *fwk.Status {
 			return refusal
 		}
 	}
-	if !p.pod.Kind.plain {
+	if !p.kind.plain {
 		if scheduler := p.simulation.scheduler; p.exclusive == nil {
-			p.exclusive = scheduler.prepare(&p.unbound().Pod, nil, scheduler.exclusiveVolumes)
+			p.exclusive = scheduler.prepare(p.kind.info.Pod, nil, scheduler.exclusiveVolumes)
 		}
 		if refusal := p.exclusive.refusal(n.info()); refusal != nil {
 			return refusal
@@ -109,7 +102,7 @@ func (p *Probe) measure() {
 // First finds the first Node that the pod fits, or nil. The cursor, which begins at zero, marks how
 // much of the row will never take the pod, and is good for later Probes while nothing is removed or taken back.
 func (p *Probe) First(row *Row, cursor *int) (found *Node) {
-	kind, i := p.pod.Kind, *cursor
+	kind, i := p.kind, *cursor
 	if p.measure(); p.row == row {
 		i = p.next
 	}
@@ -154,7 +147,7 @@ func (p *Probe) Objection(t *Template) string {
 	case refusal != nil:
 	case p.mindsDaemons(t):
 		s.Try(func() bool {
-			n, fresh := s.Grow(t), s.Probe(p.pod)
+			n, fresh := s.Grow(t), s.Probe(p.kind)
 			fresh.measure()
 			refusal = fresh.podRefusal(n)
 			return false
@@ -176,7 +169,7 @@ func (p *Probe) mindsDaemons(t *Template) bool {
 
 // Grow adds a new Node, and keeps the probe good.
 func (p *Probe) Grow(t *Template) *Node {
-	if len(p.pod.Kind.sought) > 0 && p.mindsDaemons(t) {
+	if len(p.kind.sought) > 0 && p.mindsDaemons(t) {
 		p.row = nil
 	}
 	p.exclusive = nil

@@ -38,9 +38,9 @@ type Likeness struct {
 func (s *Simulation) Likeness(pod *Pod) Likeness { return Likeness{s.roles[pod.Kind], pod.Kind.shape} }
 
 // cast gives each kind its role, and relates the roles.
-func (s *Simulation) cast(kinds []*Kind) {
+func (s *Simulation) cast(present []*Kind) {
 	mentioned := map[label]bool{}
-	for _, kind := range kinds {
+	for _, kind := range present {
 		for _, selection := range slices.Concat(kind.sought, kind.repelled, kind.counted) {
 			for _, l := range selection.mentions() {
 				mentioned[l] = true
@@ -52,7 +52,7 @@ func (s *Simulation) cast(kinds []*Kind) {
 		labels string
 	}
 	known := map[identity]*role{}
-	for _, kind := range kinds {
+	for _, kind := range present {
 		own := visibleLabels(kind.info.Pod.Labels, mentioned)
 		id := identity{kind.manner, fmt.Sprintf("%#v", own)}
 		if known[id] == nil {

@@ -35,6 +35,11 @@ func (r *Row) Append(n *Node) {
 	n.changed()
 }
 
+// Full reports that no Node has room for the kind. It may fail to see that.
+func (r *Row) Full(kind *Kind) bool {
+	return r.skip(0, roomOf(kind.MilliCPU, kind.Memory)) == len(r.nodes)
+}
+
 // skip gives the first position from i on whose shelf may have the room, or the end.
 func (r *Row) skip(i int, need room) int {
 	for ; i < len(r.nodes); i = (i/shelfSize + 1) * shelfSize {

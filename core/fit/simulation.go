@@ -43,18 +43,18 @@ func (s *Scheduler) Simulate(pods ...[]*Pod) *Simulation {
 		scheduler: s, classes: map[string]int{}, roles: map[*Kind]*role{}, index: roleIndex{}, claims: map[string]int{}, alike: map[string]string{},
 		gates: map[digest]*gate{}, locals: map[digest]*stage{}, territoryOf: map[territoryKey]*territory{},
 	}
-	var kinds []*Kind
+	var present []*Kind
 	for _, some := range pods {
 		for _, pod := range some {
 			if _, seen := simulation.roles[pod.Kind]; !seen {
-				simulation.roles[pod.Kind], kinds = nil, append(kinds, pod.Kind)
+				simulation.roles[pod.Kind], present = nil, append(present, pod.Kind)
 				simulation.nodeKeys = append(simulation.nodeKeys, pod.Kind.nodeKeys...)
 			}
 		}
 	}
 	slices.Sort(simulation.nodeKeys)
 	simulation.nodeKeys = slices.Compact(simulation.nodeKeys)
-	simulation.cast(kinds)
+	simulation.cast(present)
 	s.lister.simulation, s.lister.related = simulation, nil
 	return simulation
 }
@@ -94,6 +94,9 @@ func (s *Simulation) unsettle(n *Node) {
 
 func (s *Simulation) count(r *role, at place, delta int) {
 	r.count(at, delta)
+	if at.pod.Kind.plain {
+		return
+	}
 	spec := &at.pod.Kind.info.Pod.Spec
 	for i := range spec.Volumes {
 		if claim := spec.Volumes[i].PersistentVolumeClaim; claim != nil {

@@ -51,9 +51,6 @@ type Cluster struct {
 	running      context.Context
 	volumeChecks singleflight.Group
 
-	// kinds lives as long as any of its pods. Were it part of this struct, it would keep those pods alive for ever.
-	kinds *fit.Kinds
-
 	factory                                               informers.SharedInformerFactory
 	nodes, pods, daemonSets, budgets, volumes, priorities cache.SharedIndexInformer
 	changes                                               atomic.Uint64
@@ -62,11 +59,11 @@ type Cluster struct {
 
 // Start returns once everything has been listed. It calls urgent when a pod becomes unschedulable.
 func Start(ctx context.Context, client kubernetes.Interface, namespace string, urgent func()) (*Cluster, error) {
-	c := &Cluster{client: client, running: ctx, kinds: &fit.Kinds{}}
-	c.factory = informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(c.trim))
+	c := &Cluster{client: client, running: ctx}
+	c.factory = informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(trim))
 	const all = metav1.NamespaceAll
 	core, storage := client.CoreV1(), client.StorageV1()
-	c.pods = follow(c, &corev1.Pod{}, pagedPods{core.Pods(all), c.kinds}, unfinished)
+	c.pods = follow(c, &corev1.Pod{}, pagedPods{core.Pods(all)}, unfinished)
 	c.priorities = follow(c, &corev1.ConfigMap{}, core.ConfigMaps(namespace), "metadata.name="+PriorityConfigMap)
 	c.nodes = follow(c, &corev1.Node{}, core.Nodes(), "")
 	c.volumes = follow(c, &corev1.PersistentVolume{}, core.PersistentVolumes(), "")
@@ -127,8 +124,8 @@ func same(before, after any) bool {
 	switch a := before.(type) {
 	case *fit.Pod:
 		b, _ := after.(*fit.Pod)
-		return a.Kind == b.Kind && a.UID == b.UID && a.Unschedulable == b.Unschedulable && a.Spec.NodeName == b.Spec.NodeName &&
-			a.DeletionTimestamp.Equal(b.DeletionTimestamp) && a.Status.Phase == b.Status.Phase && a.Status.NominatedNodeName == b.Status.NominatedNodeName
+		return a.Kind == b.Kind && a.UID == b.UID && a.Unschedulable == b.Unschedulable && a.NodeName == b.NodeName &&
+			a.DeletionTimestamp.Equal(b.DeletionTimestamp) && a.Finished == b.Finished && a.NominatedNodeName == b.NominatedNodeName
 	case *corev1.Node:
 		b, _ := after.(*corev1.Node)
 		unversioned := *b

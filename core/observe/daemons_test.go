@@ -37,6 +37,6 @@ func TestADaemonsPodIsMadeOnceForEachEdit(t *testing.T) {
 		set.Spec.Template.Spec.NodeSelector = map[string]string{"pool": "web"}
 		update("3")
 		assert.Equal(t, changes+1, cluster.Changes())
-		assert.Equal(t, "web", cluster.Snapshot().Daemons[0].Spec.NodeSelector["pool"])
+		assert.Equal(t, "web", cluster.Snapshot().Daemons[0].Object().Spec.NodeSelector["pool"])
 	})
 }

@@ -18,10 +18,7 @@ const (
 
 // pagedPods cuts pods down a page at a time. An ordinary informer first
 // holds all of them in full, which is several times the core's whole memory.
-type pagedPods struct {
-	typedcorev1.PodInterface
-	kinds *fit.Kinds
-}
+type pagedPods struct{ typedcorev1.PodInterface }
 
 func (p pagedPods) List(ctx context.Context, asked metav1.ListOptions) (*internalversion.List, error) {
 	// Asked for any version but the latest, the API server ignores the limit.
@@ -36,7 +33,7 @@ func (p pagedPods) List(ctx context.Context, asked metav1.ListOptions) (*interna
 	}
 	trimmed := &internalversion.List{ListMeta: page.ListMeta}
 	for i := range page.Items {
-		trimmed.Items = append(trimmed.Items, p.kinds.Pod(&page.Items[i]))
+		trimmed.Items = append(trimmed.Items, fit.NewPod(&page.Items[i]))
 	}
 	return trimmed, nil
 }

@@ -8,15 +8,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podutil "sigs.k8s.io/cluster-autoscaler/pkg/utils/pod"
+
+	"github.com/outrigger-autoscaler/outrigger/core/fit"
 )
 
 // trim is every informer's transform. Those of pods and DaemonSets hold *fit.Pod, so their listers must not be used.
-func (c *Cluster) trim(object any) (any, error) {
+func trim(object any) (any, error) {
 	switch full := object.(type) {
 	case *corev1.Pod:
-		return c.kinds.Pod(full), nil
+		return fit.NewPod(full), nil
 	case *appsv1.DaemonSet:
-		return c.kinds.Pod(daemonPod(full)), nil
+		return fit.NewPod(daemonPod(full)), nil
 	case *corev1.Node:
 		return trimNode(full), nil
 	case metav1.Object:

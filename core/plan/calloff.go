@@ -48,7 +48,7 @@ func (p *planner) halted(n *node) string {
 // newcomer tells of a pod that tolerates the taint, or was bound by hand. The drain looks for those only until the Node is empty.
 func newcomer(n *node, removal Removal) string {
 	for _, pod := range n.pods {
-		if mustMove(pod) && pod.Spec.NodeName != "" && !slices.ContainsFunc(removal.Pods, func(planned *fit.Pod) bool { return planned.UID == pod.UID }) {
+		if mustMove(pod) && pod.NodeName != "" && !slices.ContainsFunc(removal.Pods, func(planned *fit.Pod) bool { return planned.UID == pod.UID }) {
 			return "pod " + pod.Namespace + "/" + pod.Name + " has arrived since the plan"
 		}
 	}

@@ -102,11 +102,11 @@ func (p *planner) share(n *node, name corev1.ResourceName) float64 {
 	allocatable := n.Status.Allocatable[name]
 	room, used := allocatable.AsApproximateFloat64(), 0.0
 	for _, pod := range n.pods {
-		request := pod.Kind.Requests[name]
+		request := pod.Kind.Request(name)
 		if pod.Kind.Daemon && n.group.options.IgnoreDaemonSetsUtilization || pod.Kind.Mirror && p.Settings.ScaleDown.IgnoreMirrorPodsUtilization {
-			room -= request.AsApproximateFloat64()
+			room -= request
 		} else {
-			used += request.AsApproximateFloat64()
+			used += request
 		}
 	}
 	if used == 0 {
@@ -137,14 +137,16 @@ func Disabled(n *corev1.Node) bool {
 
 // sortPods lists the pods that must move, or says why one may not.
 func (c *candidate) sortPods(drainable rules.Rules, drain *drainability.DrainContext) string {
+	var object corev1.Pod
 	for _, pod := range c.pods {
-		switch status := drainable.Drainable(context.Background(), drain, &pod.Pod, nil); {
+		object = pod.Object()
+		switch status := drainable.Drainable(context.Background(), drain, &object, nil); {
 		case status.Outcome == drainability.BlockDrain:
 			return status.Error.Error()
 		case status.Outcome == drainability.WaitForCompletion:
 			return "pod " + pod.Name + " may be evicted only on completion"
 		case !mustMove(pod):
-		case stock.HasNotSafeToEvictAnnotation(&pod.Pod): // the rules overlook this on an old system pod
+		case stock.HasNotSafeToEvictAnnotation(&object): // the rules overlook this on an old system pod
 			return "pod " + pod.Name + " is annotated as not safe to evict"
 		case pod.Kind.Unsimulated != "":
 			return "pod " + pod.Name + " has " + pod.Kind.Unsimulated + ", which is not simulated"

@@ -78,27 +78,22 @@ func (p *planner) takeCensus() {
 
 func (p *planner) sortPods(nodes map[string]*node) {
 	for _, pod := range p.Cluster.Pods {
-		name := pod.Spec.NodeName
+		name := pod.NodeName
 		if name == "" && pod.DeletionTimestamp == nil {
-			name = pod.Status.NominatedNodeName // it is preempting others there
+			name = pod.NominatedNodeName // it is preempting others there
 		}
 		switch n := nodes[name]; {
-		case Finished(&pod.Pod):
+		case pod.Finished:
 		case pod.Kind.Priority < p.Settings.ExpendablePodsPriorityCutoff:
 			if n != nil && mustMove(pod) {
 				n.lent = true
 			}
 		case n != nil:
 			n.pods = append(n.pods, pod)
-		case pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && len(pod.Spec.SchedulingGates) == 0 && !pod.Kind.Daemon:
+		case pod.NodeName == "" && pod.DeletionTimestamp == nil && !pod.Kind.Gated && !pod.Kind.Daemon:
 			p.unbound = append(p.unbound, pod)
 		}
 	}
-}
-
-// Finished reports whether a pod has ended for good.
-func Finished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 // join finds each machine's Node, however either spells the providerID. A Node that is

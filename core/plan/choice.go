@@ -79,10 +79,13 @@ func (c *choice) try(o *option, k *packing, pending []*workload) {
 	o.round, o.pods = c.round, 0
 	c.simulation.Try(func() bool {
 		for _, w := range pending {
+			if trial.hasEnough() && trial.row.Full(w.kind) {
+				continue
+			}
 			if slices.ContainsFunc(o.family, func(g *group) bool { return w.suits[g.index] }) {
 				count := len(c.pack(trial, w.pods, w.suits, new(0)))
 				o.pods += count
-				milliCPU, memory = milliCPU+float64(count)*float64(w.kind().MilliCPU), memory+float64(count)*float64(w.kind().Memory)
+				milliCPU, memory = milliCPU+float64(count)*float64(w.kind.MilliCPU), memory+float64(count)*float64(w.kind.Memory)
 			}
 		}
 		return false

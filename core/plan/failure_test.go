@@ -20,7 +20,7 @@ func oneMachine(t *testing.T, least int, failure *remote.Failure) (*plan.Input, 
 	template := &corev1.Node{Status: corev1.NodeStatus{Allocatable: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1")}}}
 	group := &remote.Group{ID: "rack", Min: least, Max: 9, Target: 1, Template: template, Machines: []remote.Machine{{ProviderID: "test://host", Failure: failure}}}
 	input := &plan.Input{Now: time.Now(), Settings: settings.Default(), Providers: []plan.Provider{{Name: "test", State: &remote.State{Known: true, Groups: []*remote.Group{group}}}}}
-	input.Cluster.Pods = []*fit.Pod{new(fit.Kinds).Pod(&corev1.Pod{Status: corev1.PodStatus{Conditions: []corev1.PodCondition{
+	input.Cluster.Pods = []*fit.Pod{fit.NewPod(&corev1.Pod{Status: corev1.PodStatus{Conditions: []corev1.PodCondition{
 		{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable},
 	}}})}
 	var memory plan.Memory

@@ -18,7 +18,7 @@ type packing struct {
 
 // pack places pods of one likeness until one does not fit, and returns the Node of each that did.
 func (p *planner) pack(k *packing, pods []*fit.Pod, suits []bool, cursor *int) (places []*fit.Node) {
-	probe := p.simulation.Probe(pods[0])
+	probe := p.simulation.Probe(pods[0].Kind)
 	for _, pod := range pods {
 		n := probe.First(&k.row, cursor)
 		if n == nil {
@@ -34,7 +34,7 @@ func (p *planner) pack(k *packing, pods []*fit.Pod, suits []bool, cursor *int) (
 
 // grow adds a Node that the pod fits, in the smallest group of the first family that has one.
 func (p *planner) grow(k *packing, probe *fit.Probe, suits []bool) *fit.Node {
-	if k.enough > 0 && len(k.bought) >= k.enough {
+	if k.hasEnough() {
 		return nil
 	}
 	for _, f := range k.families {
@@ -56,6 +56,8 @@ func (p *planner) grow(k *packing, probe *fit.Probe, suits []bool) *fit.Node {
 	}
 	return nil
 }
+
+func (k *packing) hasEnough() bool { return k.enough > 0 && len(k.bought) >= k.enough }
 
 // step is the fewest Nodes that the group can gain.
 func (k *packing) step(g *group) int {

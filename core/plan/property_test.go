@@ -37,12 +37,11 @@ func drawScene(t *rapid.T, plain reference, groups int) scene {
 		s.Cluster.Nodes = append(s.Cluster.Nodes, drawNode(t, fmt.Sprint("node-", i)))
 	}
 	s.plain.nodes = slices.Clone(s.Cluster.Nodes)
-	var kinds fit.Kinds
 	for _, workload := range rapid.SliceOfN(rapid.Custom(drawPod), 1, 4).Draw(t, "workloads") {
 		workload.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable}}
 		for range rapid.IntRange(1, 9).Draw(t, "replicas") {
 			pod := replica(workload, len(s.pending))
-			s.pending[pod.Name], s.Cluster.Pods = pod, append(s.Cluster.Pods, kinds.Pod(pod))
+			s.pending[pod.Name], s.Cluster.Pods = pod, append(s.Cluster.Pods, fit.NewPod(pod))
 		}
 	}
 	return s
@@ -102,7 +101,7 @@ func TestAPlanIsNotAddedTo(t *testing.T) {
 			groups[slices.IndexFunc(groups, func(g *remote.Group) bool { return g.ID == order.Group.ID })].Target = order.To
 		}
 		// Nodes that arrive together are new domains from the start, which may ask more of a spread than one after another did.
-		if !slices.ContainsFunc(s.Cluster.Pods, func(pod *fit.Pod) bool { return len(pod.Spec.TopologySpreadConstraints) > 0 }) {
+		if !slices.ContainsFunc(s.Cluster.Pods, func(pod *fit.Pod) bool { return len(s.pending[pod.Name].Spec.TopologySpreadConstraints) > 0 }) {
 			require.Empty(t, plan.Make(scheduler, &memory, s.Input).Orders)
 		}
 	})

@@ -98,7 +98,7 @@ func (p *planner) vacate(c *candidate, homes *fit.Row) (reason string) {
 		var cursor int
 		for i, pod := range c.moving {
 			if i == 0 || pod.Kind != c.moving[i-1].Kind {
-				probe, cursor = p.simulation.Probe(pod), 0
+				probe, cursor = p.simulation.Probe(pod.Kind), 0
 			}
 			home := probe.First(homes, &cursor)
 			if home == nil {
@@ -158,7 +158,7 @@ func (p *planner) remove(due []*candidate, budgets pdb.RemainingPdbTracker) {
 func asPods(pods []*fit.Pod) []*corev1.Pod {
 	plain := make([]*corev1.Pod, len(pods))
 	for i, pod := range pods {
-		plain[i] = &pod.Pod
+		plain[i] = new(pod.Object())
 	}
 	return plain
 }

@@ -113,7 +113,7 @@ func (p *planner) followHints(pods []*fit.Pod, placed func(*fit.Pod, *fit.Node))
 		var n *fit.Node
 		if last, hinted := hints[pod.UID]; hinted && rows[last.group] != nil {
 			if likeness := p.simulation.Likeness(pod); likeness != probed {
-				probe, cursors, probed = p.simulation.Probe(pod), map[GroupKey]int{}, likeness
+				probe, cursors, probed = p.simulation.Probe(pod.Kind), map[GroupKey]int{}, likeness
 			}
 			cursor := cursors[last.group]
 			n = probe.First(rows[last.group], &cursor)
@@ -134,7 +134,7 @@ func (p *planner) fill(k *packing, workloads []*workload, placed func(*fit.Pod, 
 	for first, progress := true, true; progress; first = false {
 		progress = false
 		workloads = slices.DeleteFunc(workloads, func(w *workload) bool {
-			if !first && !w.kind().Sociable() {
+			if !first && !w.kind.Sociable() {
 				return false
 			}
 			places := p.pack(k, w.pods, w.suits, &w.cursor)

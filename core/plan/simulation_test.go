@@ -18,13 +18,12 @@ func TestSimulationAgreesWithTheScheduler(t *testing.T) {
 	scheduler, handle := schedulers(t)
 	rapid.Check(t, func(t *rapid.T) {
 		const mostPods = 60
-		var kinds fit.Kinds
 		shape, daemon := drawNode(t, "shape"), replica(drawPod(t), 0)
 		daemon.Spec.Containers[0] = corev1.Container{}
-		workloads, all := rapid.SliceOfN(rapid.Custom(drawPod), 1, 4).Draw(t, "workloads"), []*fit.Pod{kinds.Pod(daemon)}
+		workloads, all := rapid.SliceOfN(rapid.Custom(drawPod), 1, 4).Draw(t, "workloads"), []*fit.Pod{fit.NewPod(daemon)}
 		for _, workload := range workloads {
 			for number := range mostPods {
-				all = append(all, kinds.Pod(replica(workload, number)))
+				all = append(all, fit.NewPod(replica(workload, number)))
 			}
 		}
 		simulation, plain, number := scheduler.Simulate(all), reference{handle: handle, pods: map[string]*corev1.Pod{}}, 0
@@ -37,7 +36,7 @@ func TestSimulationAgreesWithTheScheduler(t *testing.T) {
 				if pod.UID += "-running"; oneIn(t, 2, "stopping") {
 					pod.DeletionTimestamp = &metav1.Time{}
 				}
-				pod.Name, running = string(pod.UID), append(running, kinds.Pod(pod))
+				pod.Name, running = string(pod.UID), append(running, fit.NewPod(pod))
 				plain.bind(pod, node.Name)
 			}
 			nodes, plain.nodes = append(nodes, simulation.Add(node, running)), append(plain.nodes, node)
@@ -52,14 +51,14 @@ func TestSimulationAgreesWithTheScheduler(t *testing.T) {
 				number++
 				pod := replica(workload, number)
 				// The cursor outlasts a probe.
-				if likeness := simulation.Likeness(kinds.Pod(pod)); likeness != probed {
-					probe, probed, cursor = simulation.Probe(kinds.Pod(pod)), likeness, 0
+				if likeness := simulation.Likeness(fit.NewPod(pod)); likeness != probed {
+					probe, probed, cursor = simulation.Probe(fit.NewPod(pod).Kind), likeness, 0
 				} else if oneIn(t, 4, "new probe") {
-					probe = simulation.Probe(kinds.Pod(pod))
+					probe = simulation.Probe(fit.NewPod(pod).Kind)
 				}
 				want := plain.fitting(pod)
 				for _, n := range nodes {
-					fits := simulation.Probe(kinds.Pod(pod)).First(rowOf(n), new(0)) != nil
+					fits := simulation.Probe(fit.NewPod(pod).Kind).First(rowOf(n), new(0)) != nil
 					require.Equal(t, slices.Contains(want, n.Name), fits, "%s on %s", pod.Name, n.Name)
 				}
 				n := probe.First(row, &cursor)
@@ -75,7 +74,7 @@ func TestSimulationAgreesWithTheScheduler(t *testing.T) {
 					row.Append(n)
 					require.True(t, plain.fitsNew(pod, shape, n.Name, daemon))
 				}
-				probe.Place(kinds.Pod(pod), n)
+				probe.Place(fit.NewPod(pod), n)
 				plain.bind(pod, n.Name)
 			}
 		}
@@ -108,12 +107,11 @@ func rowOf(nodes ...*fit.Node) *fit.Row {
 func TestALongRowGivesTheFirstNodeWithRoom(t *testing.T) {
 	scheduler, handle := schedulers(t)
 	rapid.Check(t, func(t *rapid.T) {
-		var kinds fit.Kinds
 		workloads := rapid.SliceOfN(rapid.Custom(drawPod), 1, 6).Draw(t, "workloads")
 		var all []*fit.Pod
 		for _, workload := range workloads {
 			workload.Spec = corev1.PodSpec{Containers: workload.Spec.Containers}
-			all = append(all, kinds.Pod(workload))
+			all = append(all, fit.NewPod(workload))
 		}
 		simulation, plain := scheduler.Simulate(all), reference{handle: handle, pods: map[string]*corev1.Pod{}}
 		var nodes []*fit.Node
@@ -125,7 +123,7 @@ func TestALongRowGivesTheFirstNodeWithRoom(t *testing.T) {
 		for range 6 {
 			before, which := plain.clone(), rapid.IntRange(0, len(all)-1).Draw(t, "workload")
 			if !simulation.Try(func() bool {
-				for probe, left := simulation.Probe(all[which]), rapid.IntRange(0, 200).Draw(t, "count"); left > 0; left-- {
+				for probe, left := simulation.Probe(all[which].Kind), rapid.IntRange(0, 200).Draw(t, "count"); left > 0; left-- {
 					if n := probe.First(row, new(0)); n != nil {
 						number++
 						probe.Place(all[which], n)
@@ -138,7 +136,7 @@ func TestALongRowGivesTheFirstNodeWithRoom(t *testing.T) {
 			}
 			for i, pod := range all {
 				got := ""
-				if n := simulation.Probe(pod).First(row, new(0)); n != nil {
+				if n := simulation.Probe(pod.Kind).First(row, new(0)); n != nil {
 					got = n.Name
 				}
 				require.Equal(t, append(plain.fitting(workloads[i]), "")[0], got)

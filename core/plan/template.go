@@ -46,7 +46,7 @@ func (p *planner) predict(g *group) {
 	p.checkPromise(g, live)
 	bare := p.simulation.Template(g.predicted, nil, like)
 	for _, daemon := range p.Cluster.Daemons {
-		if p.simulation.Probe(daemon).Suits(bare) {
+		if p.simulation.Probe(daemon.Kind).Suits(bare) {
 			g.daemons = append(g.daemons, daemon)
 		}
 	}

@@ -14,6 +14,7 @@ const maxReason = 900
 
 // workload is the pods of one likeness that have no place yet.
 type workload struct {
+	kind *fit.Kind
 	pods []*fit.Pod
 	// suits says, by group index, whose new Nodes could run them; choices counts those.
 	suits   []bool
@@ -22,8 +23,6 @@ type workload struct {
 	bulk   float64
 	cursor int
 }
-
-func (w *workload) kind() *fit.Kind { return w.pods[0].Kind }
 
 // workloads gathers like pods, in the order of packing: the important, then the choosy, then the large.
 func (p *planner) workloads(pods []*fit.Pod) []*workload {
@@ -42,13 +41,13 @@ func (p *planner) workloads(pods []*fit.Pod) []*workload {
 		w.pods = append(w.pods, pod)
 	}
 	slices.SortStableFunc(all, func(a, b *workload) int {
-		return cmp.Or(cmp.Compare(b.kind().Priority, a.kind().Priority), cmp.Compare(a.choices, b.choices), cmp.Compare(b.bulk, a.bulk))
+		return cmp.Or(cmp.Compare(b.kind.Priority, a.kind.Priority), cmp.Compare(a.choices, b.choices), cmp.Compare(b.bulk, a.bulk))
 	})
 	return all
 }
 
 func (p *planner) newWorkload(pod *fit.Pod) *workload {
-	w, probe := &workload{suits: make([]bool, len(p.groups))}, p.simulation.Probe(pod)
+	w, probe := &workload{kind: pod.Kind, suits: make([]bool, len(p.groups))}, p.simulation.Probe(pod.Kind)
 	for _, g := range p.groups {
 		if g.template == nil || !probe.Suits(g.template) {
 			continue
@@ -65,7 +64,7 @@ func (p *planner) newWorkload(pod *fit.Pod) *workload {
 func (p *planner) explain(w *workload, k *packing) Refusal {
 	var reasons []string
 	groups := map[string][]string{}
-	probe := p.simulation.Probe(w.pods[0])
+	probe := p.simulation.Probe(w.kind)
 	for _, g := range p.groups {
 		reason := ""
 		if g.template != nil {

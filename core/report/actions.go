@@ -59,7 +59,7 @@ func (r *Reporter) Removing(removal plan.Removal) {
 // Evicted reports a pod that was moved. Any goroutine may call it.
 func (r *Reporter) Evicted(pod *corev1.Pod) {
 	r.metrics.evicted.WithLabelValues("succeeded").Inc()
-	r.events.add(podObject(pod), corev1.EventTypeNormal, "ScaleDown", "deleting pod for node scale down")
+	r.events.add(podObject(&pod.ObjectMeta), corev1.EventTypeNormal, "ScaleDown", "deleting pod for node scale down")
 }
 
 // Removed reports the end of a removal.

@@ -52,7 +52,7 @@ func newEvents() *events {
 	return &events{ofPod: map[types.UID]event{}, queued: make(chan struct{}, 1)}
 }
 
-func podObject(pod *corev1.Pod) corev1.ObjectReference {
+func podObject(pod *metav1.ObjectMeta) corev1.ObjectReference {
 	return corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}
 }
 
@@ -80,7 +80,7 @@ func (e *events) add(about corev1.ObjectReference, kind, reason, message string)
 
 func (e *events) trigger(pods []*fit.Pod, message string) {
 	for _, pod := range pods {
-		e.add(podObject(&pod.Pod), corev1.EventTypeNormal, "TriggeredScaleUp", message)
+		e.add(podObject(&pod.ObjectMeta), corev1.EventTypeNormal, "TriggeredScaleUp", message)
 	}
 }
 
@@ -93,7 +93,7 @@ func (e *events) refuse(refusals []plan.Refusal) {
 			told := e.refused[pod.UID]
 			if told.reason != r.Reason || time.Since(told.at) > repeatAfter {
 				told = refusal{r.Reason, time.Now()}
-				e.add(podObject(&pod.Pod), corev1.EventTypeNormal, "NotTriggerScaleUp", message)
+				e.add(podObject(&pod.ObjectMeta), corev1.EventTypeNormal, "NotTriggerScaleUp", message)
 			}
 			refused[pod.UID] = told
 		}
