@@ -24,6 +24,18 @@ const (
 
 func groupName(i int) string { return fmt.Sprintf("group-%03d", i) }
 
+func startAccount(b *testing.B, groups, size int) harness.AWS {
+	aws := harness.StartAWS(b)
+	for i := range groups {
+		aws.AddGroup(awssim.Group{
+			Name: groupName(i), Max: 2 * size, Desired: size, InstanceType: "m5.large",
+			Tags: map[string]string{enabledTag: "true"}, LaunchDelay: time.Second, TerminateTime: time.Minute,
+		})
+	}
+	aws.SetLatency(awsLatency)
+	return aws
+}
+
 // awsScene is a provider that has just served the templates of a large account.
 type awsScene struct {
 	b        *testing.B
@@ -36,14 +48,7 @@ type awsScene struct {
 func compareOnAWS(b *testing.B, rounds int, measure func(awsScene) []figure) {
 	programs := contenders{stock: harness.StockBinary(b, "STOCK_PROVIDER"), ours: harness.Binary(b, "outrigger")}
 	compare(b, programs, rounds, func(b *testing.B, program string) []figure {
-		s := awsScene{b: b, aws: harness.StartAWS(b)}
-		for i := range groupCount {
-			s.aws.AddGroup(awssim.Group{
-				Name: groupName(i), Max: 2 * groupSize, Desired: groupSize, InstanceType: "m5.large",
-				Tags: map[string]string{enabledTag: "true"}, LaunchDelay: time.Second, TerminateTime: time.Minute,
-			})
-		}
-		s.aws.SetLatency(awsLatency)
+		s := awsScene{b: b, aws: startAccount(b, groupCount, groupSize)}
 		args := []string{"--cloud-provider=aws", "--cloud-config=" + harness.ServiceOverrides(b, s.aws.URL), "--node-group-auto-discovery=asg:tag=" + enabledTag}
 		if program == programs.ours {
 			args = slices.Insert(args, 0, "serve")

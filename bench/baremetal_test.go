@@ -4,7 +4,6 @@ package bench
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -19,26 +18,21 @@ import (
 func BenchmarkBareMetalPoll(b *testing.B) {
 	const hosts, hangEvery = 1000, 20
 	compare(b, contenders{ours: harness.Binary(b, "outrigger")}, 3, func(b *testing.B, program string) []figure {
-		cluster, sim := harness.StartCluster(b), redfishsim.New()
-		var entries []string
-		for i := range hosts {
-			name := fmt.Sprint("host-", i)
-			entries = append(entries, harness.StartRedfish(b, sim, redfishsim.Host{Name: name}))
-			sim.SetFaults(name, redfishsim.Faults{Hang: i%hangEvery == 0})
+		sim := redfishsim.New()
+		s := startRacks(b, sim, 1, hosts/2)
+		for i := 0; i < hosts; i += hangEvery {
+			sim.SetFaults(hostName(i), redfishsim.Faults{Hang: true})
 		}
-		sim.SetLatency(200 * time.Millisecond)
-		config := harness.WriteFile(b, "outrigger.yaml", fmt.Sprintf(
-			"backends: [{baremetal: {credentials: {directory: %q}, groups: [{name: rack, hosts: [%s]}]}}]", harness.BMCSecret(b), strings.Join(entries, ", ")))
 
 		var slowestRead, slowestWrite time.Duration
 		began := time.Now()
-		provider := harness.StartProvider(b, harness.Command(b, program, "serve", "--config="+config, "--kubeconfig="+cluster.Kubeconfig))
-		// A host counts towards the maximum once it is known to be off.
+		provider := harness.StartProvider(b, harness.Command(b, program, append([]string{"serve"}, s.flags()...)...))
+		// A host counts towards the maximum once it has a Node, or is known to be off.
 		listed := func() error {
 			asked := time.Now()
 			reply, err := provider.NodeGroups(b.Context(), &pb.NodeGroupsRequest{})
 			slowestRead = max(slowestRead, time.Since(asked))
-			if groups := reply.GetNodeGroups(); len(groups) == 0 || groups[0].GetMaxSize() != hosts-hosts/hangEvery {
+			if groups := reply.GetNodeGroups(); len(groups) == 0 || groups[0].GetMaxSize() != hosts-hosts/2/hangEvery {
 				return fmt.Errorf("not all healthy hosts are known: %v, %w", groups, err)
 			}
 			return nil
@@ -50,7 +44,7 @@ func BenchmarkBareMetalPoll(b *testing.B) {
 		// These span the hung requests' timeout and the next poll.
 		for range 35 {
 			asked := time.Now()
-			_, err := provider.NodeGroupIncreaseSize(b.Context(), &pb.NodeGroupIncreaseSizeRequest{Id: "rack", Delta: 1})
+			_, err := provider.NodeGroupIncreaseSize(b.Context(), &pb.NodeGroupIncreaseSizeRequest{Id: groupName(0), Delta: 1})
 			require.NoError(b, err)
 			slowestWrite = max(slowestWrite, time.Since(asked))
 			require.NoError(b, listed())

@@ -14,10 +14,7 @@ import (
 	"github.com/outrigger-autoscaler/outrigger/providers/ovirt/ovirtsim"
 )
 
-const (
-	ovirtLatency  = 50 * time.Millisecond
-	ovirtSettings = "parallelism: 100, groups: [{name: web, max: 5000, cluster: Default, template: node}]"
-)
+const ovirtSettings = "parallelism: 100, groups: [{name: web, max: 5000, cluster: Default, template: node}]"
 
 func growOVirt(b *testing.B, provider *harness.Provider, count int) {
 	_, err := provider.NodeGroupIncreaseSize(b.Context(), &pb.NodeGroupIncreaseSizeRequest{Id: "web", Delta: int32(count)})

@@ -6,11 +6,17 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"text/tabwriter"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 )
 
 // A figure is one measurement. Less is better.
@@ -35,6 +41,7 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(table, row)
 	}
 	_ = table.Flush()
+	growth.print()
 	os.Exit(code)
 }
 
@@ -61,7 +68,7 @@ func medians(b *testing.B, name, program string, rounds int, measure func(*testi
 			figures := measure(b, program)
 			results = append(results, figures)
 			b.ReportMetric(0, "ns/op") // it would count the set-up
-			b.ReportMetric(figures[0].value, figures[0].unit)
+			b.ReportMetric(figures[0].value, cmp.Or(figures[0].unit, "count"))
 		})
 		if !passed {
 			b.FailNow()
@@ -82,9 +89,45 @@ func medians(b *testing.B, name, program string, rounds int, measure func(*testi
 	return middle
 }
 
-func (f figure) String() string {
-	if f.value < 10 && f.value != float64(int(f.value)) {
-		return fmt.Sprintf("%.1f %s", f.value, f.unit)
+func (f figure) String() string { return strings.TrimSpace(f.number() + " " + f.unit) }
+
+func (f figure) number() string {
+	switch {
+	case f.value < 1:
+		return fmt.Sprintf("%.2g", math.Round(f.value*100)/100)
+	case f.value < 10:
+		return fmt.Sprintf("%.2g", f.value)
 	}
-	return fmt.Sprintf("%.0f %s", f.value, f.unit)
+	return message.NewPrinter(language.English).Sprintf("%.0f", f.value)
+}
+
+// growthTable is in Markdown, as docs/performance.md has it: a column for each back end, and in each cell both sizes.
+type growthTable struct{ lines []string }
+
+var growth growthTable
+
+func (t *growthTable) add(column string, usual, tenfold []figure) {
+	if usual == nil || tenfold == nil { // left out by -bench
+		for _, f := range slices.Concat(usual, tenfold) {
+			rows = append(rows, fmt.Sprintf("%s: %s\t-\t%s\t-", column, f.name, f))
+		}
+		return
+	}
+	if t.lines == nil {
+		t.lines = []string{"\n| |", "|---|"}
+		for _, f := range usual {
+			t.lines = append(t.lines, "| "+f.name+" |")
+		}
+	}
+	t.lines[0] += " " + column + " |"
+	t.lines[1] += "---|"
+	for i := range usual {
+		t.lines[2+i] += fmt.Sprintf(" %s → %s |", usual[i].number(), tenfold[i])
+	}
+}
+
+func (t *growthTable) print() {
+	for _, line := range t.lines {
+		fmt.Println(line)
+	}
 }

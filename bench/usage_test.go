@@ -18,6 +18,16 @@ func milliseconds(name string, d time.Duration) figure {
 	return figure{name, float64(d) / float64(time.Millisecond), "ms"}
 }
 
+func seconds(name string, d time.Duration) figure { return figure{name, d.Seconds(), "s"} }
+
+// commandCPU runs `outrigger` to its end.
+func commandCPU(b *testing.B, args ...string) time.Duration {
+	command := harness.Command(b, harness.Binary(b, "outrigger"), args...)
+	output, err := command.CombinedOutput()
+	require.NoError(b, err, "%s", output[max(0, len(output)-2000):])
+	return command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+}
+
 // cpuTime is what a process has used so far, in user and system mode.
 func cpuTime(b *testing.B, p *harness.Process) time.Duration {
 	const tick = 10 * time.Millisecond // USER_HZ is 100 on every Linux
