@@ -23,11 +23,13 @@ type world struct {
 	memory plan.Memory
 }
 
+func zone(number int) string { return fmt.Sprintf("us-east-1%c", 'a'+number%3) }
+
 func newNode(name string, group int, cpu, memory, pods string) *corev1.Node {
 	size := corev1.ResourceList{"cpu": resource.MustParse(cpu), "memory": resource.MustParse(memory), "pods": resource.MustParse(pods)}
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
-			corev1.LabelHostname: name, corev1.LabelTopologyZone: fmt.Sprintf("us-east-1%c", 'a'+group%3), "pool": groupName(group),
+			corev1.LabelHostname: name, corev1.LabelTopologyZone: zone(group), "pool": groupName(group),
 		}},
 		Status: corev1.NodeStatus{Capacity: size, Allocatable: size, Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
 	}

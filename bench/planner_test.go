@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -15,9 +16,11 @@ import (
 	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes/fake"
+	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/outrigger-autoscaler/outrigger/core/fit"
 	"github.com/outrigger-autoscaler/outrigger/core/plan"
@@ -73,7 +76,8 @@ func besideOthers(i int, pod *corev1.Pod) {
 
 // BenchmarkPlanner times one plan, at a tenth of each size and in full.
 func BenchmarkPlanner(b *testing.B) {
-	scheduler, err := fit.NewScheduler(b.Context(), informers.NewSharedInformerFactory(fake.NewSimpleClientset(), 0))
+	factory := informers.NewSharedInformerFactory(fake.NewSimpleClientset(), 0)
+	scheduler, err := fit.NewScheduler(b.Context(), factory)
 	require.NoError(b, err)
 	for _, c := range []struct {
 		name  string
@@ -89,6 +93,9 @@ func BenchmarkPlanner(b *testing.B) {
 			}
 			return w
 		}},
+		{"  the same, in 1,000 groups", func(scale int) *world {
+			return newWorld(100*scale, 500*scale, 30, 7950, mixed).pending(100*scale, 10, mixed)
+		}},
 		{"  10,000, each of its own shape", func(scale int) *world { return fullWorld(scale).pending(1000*scale, 1, plain) }},
 		{"  10,000 of 1,000 shapes that fit no group", func(scale int) *world { return fullWorld(scale).pending(100*scale, 10, nowhere) }},
 		{"  10,000 with zone affinity across groups", func(scale int) *world { return fullWorld(scale).pending(10*scale, 100, besideOthers) }},
@@ -96,7 +103,21 @@ func BenchmarkPlanner(b *testing.B) {
 		{"  2,000 of one workload, spread over hosts", func(scale int) *world { return fullWorld(scale).pending(1, 200*scale, overHosts) }},
 		{"  5,000 of an indexed Job, spread over zones", func(scale int) *world { return fullWorld(scale).indexed(500*scale, overZones) }},
 		{"  2,000 of an indexed Job, one to a Node", func(scale int) *world { return fullWorld(scale).indexed(200*scale, keptApart) }},
+		{"  5,000 that each have a volume in one zone", func(scale int) *world {
+			return fullWorld(scale).pending(500*scale, 1, withVolume(b, factory))
+		}},
 		{"removing 1,000 of 2,000 half-empty Nodes", func(scale int) *world { return newWorld(4*scale, 200*scale, 15, 3900, mixed) }},
+		{"  with a disruption budget for every ten pods", func(scale int) *world {
+			return newWorld(4*scale, 200*scale, 15, 3900, plain).budgets()
+		}},
+		{"  with a volume for a fifth of the pods", func(scale int) *world {
+			bind, count := withVolume(b, factory), 0
+			return newWorld(3*scale, 200*scale, 15, 3900, func(workload int, pod *corev1.Pod) {
+				if count++; workload%5 == 0 {
+					bind((count-1)/15, pod)
+				}
+			})
+		}},
 		{"  with a workload spread over all of them", func(scale int) *world {
 			return newWorld(4*scale, 200*scale, 15, 3900, everywhere(overZones))
 		}},
@@ -110,6 +131,37 @@ func BenchmarkPlanner(b *testing.B) {
 			b.ReportMetric(0, "ns/op") // it would count the set-up
 		})
 	}
+}
+
+// withVolume binds a pod to a disk of its own, in the zone that its number gives.
+func withVolume(b *testing.B, factory informers.SharedInformerFactory) func(int, *corev1.Pod) {
+	claims, volumes := factory.Core().V1().PersistentVolumeClaims().Informer().GetStore(), factory.Core().V1().PersistentVolumes().Informer().GetStore()
+	require.NoError(b, errors.Join(claims.Replace(nil, ""), volumes.Replace(nil, "")))
+	count := 0
+	return func(number int, pod *corev1.Pod) {
+		count++
+		meta := metav1.ObjectMeta{Name: fmt.Sprint("disk-", count)}
+		require.NoError(b, volumes.Add(&corev1.PersistentVolume{ObjectMeta: meta, Spec: corev1.PersistentVolumeSpec{
+			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "disks", VolumeHandle: meta.Name}},
+			NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
+				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{zone(number)}}},
+			}}}},
+		}}))
+		meta.Namespace, meta.Annotations = pod.Namespace, map[string]string{volume.AnnBindCompleted: "yes"}
+		require.NoError(b, claims.Add(&corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: corev1.PersistentVolumeClaimSpec{VolumeName: meta.Name}}))
+		pod.Spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: meta.Name}}}}
+	}
+}
+
+// budgets adds one for every ten pods, which covers all the workloads and others that have no pods.
+func (w *world) budgets() *world {
+	for i := range len(w.Cluster.Pods) / 10 {
+		w.Cluster.Budgets = append(w.Cluster.Budgets, &policyv1.PodDisruptionBudget{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "default"}, Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: 1},
+			Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": fmt.Sprint("running-", i)}}},
+		})
+	}
+	return w
 }
 
 // everywhere makes each Node's first pod one of the same workload.

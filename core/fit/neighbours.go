@@ -13,18 +13,15 @@ type neighbours struct {
 	role      *role
 	// stage is nil until it is needed.
 	stage *stage
-	// refused is by host name. It is nil unless only a host's own pods can keep the role off it.
-	refused map[string]*fwk.Status
+	// byHost is for a role that only a Node's own pods can keep off it. Then refused holds, by a Node's index, until they change.
+	byHost  bool
+	refused []bool
 }
 
 func (s *Scheduler) neighbours(r *role) *neighbours {
-	n := &neighbours{scheduler: s, role: r}
-	byHost := len(r.kind.sought) == 0 && repelsByHost(r.kind)
+	n := &neighbours{scheduler: s, role: r, byHost: len(r.kind.sought) == 0 && repelsByHost(r.kind)}
 	for other := range r.related {
-		other.watchers, byHost = append(other.watchers, n), byHost && repelsByHost(other.kind)
-	}
-	if byHost {
-		n.refused = map[string]*fwk.Status{}
+		other.watchers, n.byHost = append(other.watchers, n), n.byHost && repelsByHost(other.kind)
 	}
 	return n
 }
@@ -33,16 +30,18 @@ func repelsByHost(kind *Kind) bool {
 	return !slices.ContainsFunc(kind.info.RequiredAntiAffinityTerms, func(term fwk.AffinityTerm) bool { return term.TopologyKey != corev1.LabelHostname })
 }
 
+func (n *neighbours) hasRefused(node *Node) bool {
+	return n != nil && node.index < len(n.refused) && n.refused[node.index]
+}
+
 func (n *neighbours) refusal(node *Node) *fwk.Status {
-	if known := n.refused[node.hostname]; known != nil {
-		return known
-	}
 	if n.stage == nil {
 		n.prepare()
 	}
 	refusal := n.stage.refusal(&node.bare)
-	if refusal != nil && n.refused != nil {
-		n.refused[node.hostname] = refusal
+	if refusal != nil && n.byHost && node.index != unlisted {
+		n.refused = append(n.refused, make([]bool, max(node.index+1-len(n.refused), 0))...)
+		n.refused[node.index] = true
 	}
 	return refusal
 }
@@ -62,7 +61,9 @@ func (n *neighbours) prepare() {
 }
 
 func (n *neighbours) count(at place, delta int) {
-	delete(n.refused, at.node.hostname)
+	if n.hasRefused(at.node) {
+		n.refused[at.node.index] = false
+	}
 	if n.stage == nil || len(n.stage.plugins) == 0 {
 		n.stage = nil // a plugin that found nothing to check has kept no counts
 		return

@@ -19,8 +19,7 @@ type Node struct {
 	class, index int
 	removed      bool
 	// Lent is for one whose free room is in use by pods that are left out, since others may preempt them.
-	Lent     bool
-	hostname string
+	Lent bool
 
 	*corev1.Node
 	Pods    []*Pod
@@ -33,7 +32,7 @@ type Node struct {
 func newNode(object *corev1.Node, class int) *Node {
 	free := object.Status.Allocatable
 	return &Node{
-		Node: object, bare: sketch{node: object}, hostname: object.Labels[corev1.LabelHostname], class: class, index: unlisted,
+		Node: object, bare: sketch{node: object}, class: class, index: unlisted,
 		milliCPU: free.Cpu().MilliValue(), memory: free.Memory().Value(), slots: free.Pods().Value(),
 	}
 }

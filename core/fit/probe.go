@@ -12,8 +12,10 @@ type Probe struct {
 	simulation *Simulation
 	kind       *Kind
 	role       *role
-	// These are prepared when first needed, since most Nodes are ruled out before that.
-	local, exclusive *stage
+	// needs is nil for a plain kind.
+	needs *needs
+	// exclusive is prepared when first needed, since most Nodes are ruled out before that.
+	exclusive *stage
 	// The last search was of row, and all before next refused the pod while its spreads had these ceilings.
 	row      *Row
 	next     int
@@ -26,7 +28,11 @@ func (s *Simulation) Probe(kind *Kind) *Probe {
 	if r.static == nil {
 		s.prepare(r)
 	}
-	return &Probe{simulation: s, kind: kind, role: r}
+	p := &Probe{simulation: s, kind: kind, role: r}
+	if !kind.plain {
+		p.needs = s.needsOf(kind)
+	}
+	return p
 }
 
 func (s *Simulation) prepare(r *role) {
@@ -48,17 +54,20 @@ func (p *Probe) hasRoom(n *Node) bool {
 		(!n.Lent || !kind.meek)
 }
 
+// mayTake rules out most Nodes without asking a plugin again.
+func (p *Probe) mayTake(n *Node) bool {
+	return p.hasRoom(n) && p.role.static.refusal(n) == nil && (p.kind.plain || p.simulation.reaches(n, p.needs))
+}
+
 func (p *Probe) localRefusal(n *Node) *fwk.Status {
 	if p.kind.plain && p.hasRoom(n) {
 		return nil
 	}
-	if s, shape := p.simulation, p.kind.shape; p.local == nil {
-		if s.locals[shape] == nil {
-			s.locals[shape] = s.scheduler.prepare(p.kind.info.Pod, nil, s.scheduler.local...)
-		}
-		p.local = s.locals[shape]
+	needs := p.simulation.needsOf(p.kind)
+	if refusal := needs.local.refusal(n.info()); refusal != nil {
+		return refusal
 	}
-	return p.local.refusal(n.info())
+	return needs.volumes.refusal(n.info())
 }
 
 // podRefusal is the verdict on a Node whose labels and taints suit the pod. The ceilings must be up to date.
@@ -108,7 +117,7 @@ func (p *Probe) First(row *Row, cursor *int) (found *Node) {
 	}
 	need, never := roomOf(kind.MilliCPU, kind.Memory), i == *cursor
 	for i = row.skip(i, need); i < len(row.nodes); {
-		if n := row.nodes[i]; p.hasRoom(n) && p.role.static.refusal(n) == nil {
+		if n := row.nodes[i]; p.mayTake(n) && !p.role.neighbours.hasRefused(n) {
 			if p.podRefusal(n) == nil {
 				found = n
 				break
@@ -135,9 +144,9 @@ func (p *Probe) Place(pod *Pod, n *Node) {
 	s.undo, p.exclusive = append(s.undo, func() { s.unsettle(n) }), nil
 }
 
-// Suits reports whether the pod would fit a new Node, were it not for other Nodes' pods.
+// Suits reports whether the pod would fit a new Node, were it not for other Nodes' pods, or for what only the slow plugins for volumes know.
 func (p *Probe) Suits(t *Template) bool {
-	return p.hasRoom(t.prototype) && p.role.static.refusal(t.prototype) == nil && p.localRefusal(t.prototype) == nil
+	return p.mayTake(t.prototype) && (p.kind.plain || p.needs.volumes.blanket == nil && p.needs.local.refusal(t.prototype.info()) == nil)
 }
 
 // Objection says why the pod would not fit a new Node. It is empty if it would.

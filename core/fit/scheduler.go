@@ -9,6 +9,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/client-go/informers"
+	corelisters "k8s.io/client-go/listers/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/feature"
@@ -30,14 +31,16 @@ import (
 // answers depend on. It serves one Simulation at a time, on one goroutine.
 type Scheduler struct {
 	ctx context.Context
-	// These read only a Node's labels and taints, and the local ones also its own pods.
+	// These read only a Node's labels and taints, and the local ones and those for volumes also its own pods.
 	cordon, taints, nodeAffinity fwk.FilterPlugin
-	local                        []fwk.FilterPlugin
+	local, volumes               []fwk.FilterPlugin
 	// These read the pods of other Nodes too.
 	exclusiveVolumes fwk.FilterPlugin
 	affinity         *interpodaffinity.InterPodAffinity
 
 	lister *lister
+	claims corelisters.PersistentVolumeClaimLister
+	disks  corelisters.PersistentVolumeLister
 }
 
 // The plugins record into these whether or not anyone reads them.
@@ -46,7 +49,7 @@ var initMetrics = sync.OnceFunc(metrics.InitMetrics)
 // NewScheduler registers the informers that the plugins read, so the factory is started afterwards.
 func NewScheduler(ctx context.Context, factory informers.SharedInformerFactory) (*Scheduler, error) {
 	initMetrics()
-	s := &Scheduler{ctx: ctx, lister: &lister{}}
+	s := &Scheduler{ctx: ctx, lister: &lister{}, claims: factory.Core().V1().PersistentVolumeClaims().Lister(), disks: factory.Core().V1().PersistentVolumes().Lister()}
 	csi := csiNodes{nodevolumelimits.NewCSINodeLister(factory.Storage().V1().CSINodes().Lister()), s.lister}
 	// The framework uses its context for a loop that flushes metrics, of which we record none.
 	building, built := context.WithCancel(ctx)
@@ -74,6 +77,8 @@ func NewScheduler(ctx context.Context, factory informers.SharedInformerFactory) 
 	s.local = []fwk.FilterPlugin{
 		filter(noderesources.NewFit(ctx, &config.NodeResourcesFitArgs{ScoringStrategy: scoring}, handle, features)),
 		filter(nodeports.New(ctx, nil, handle, features)),
+	}
+	s.volumes = []fwk.FilterPlugin{
 		filter(volumezone.New(ctx, nil, handle, features)),
 		filter(volumebinding.New(ctx, &config.VolumeBindingArgs{}, handle, features)),
 		filter(nodevolumelimits.NewCSI(ctx, nil, handle, features)),

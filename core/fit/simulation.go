@@ -23,10 +23,12 @@ type Simulation struct {
 	alike     map[string]string
 	templates int
 	undo      []func()
+	// nameless shows a Node to a volume's affinity as the plugin does, by its labels alone.
+	nameless corev1.Node
 
-	// These are made when first needed: gates by a kind's choice, and locals by its shape.
+	// These are made when first needed: gates by a kind's choice, and needs by its shape.
 	gates       map[digest]*gate
-	locals      map[digest]*stage
+	needs       map[digest]*needs
 	territoryOf map[territoryKey]*territory
 	territories []*territory
 }
@@ -41,7 +43,7 @@ type place struct {
 func (s *Scheduler) Simulate(pods ...[]*Pod) *Simulation {
 	simulation := &Simulation{
 		scheduler: s, classes: map[string]int{}, roles: map[*Kind]*role{}, index: roleIndex{}, claims: map[string]int{}, alike: map[string]string{},
-		gates: map[digest]*gate{}, locals: map[digest]*stage{}, territoryOf: map[territoryKey]*territory{},
+		gates: map[digest]*gate{}, needs: map[digest]*needs{}, territoryOf: map[territoryKey]*territory{},
 	}
 	var present []*Kind
 	for _, some := range pods {

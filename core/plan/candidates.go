@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/cluster-autoscaler/pkg/core/scaledown/pdb"
 	"sigs.k8s.io/cluster-autoscaler/pkg/simulator/drainability"
 	"sigs.k8s.io/cluster-autoscaler/pkg/simulator/drainability/rules"
 	"sigs.k8s.io/cluster-autoscaler/pkg/simulator/options"
@@ -32,7 +31,7 @@ type candidate struct {
 
 // candidates are in the order of removal: those that cost no eviction, those
 // whose time is already running, and then from the largest group so that groups stay balanced.
-func (p *planner) candidates(budgets pdb.RemainingPdbTracker) []*candidate {
+func (p *planner) candidates(budgets *budgets) []*candidate {
 	down := p.Settings.ScaleDown
 	drainable := rules.Default(options.NodeDeleteOptions{
 		SkipNodesWithSystemPods: down.SkipSystemPods, SkipNodesWithLocalStorage: down.SkipLocalStorage,

@@ -19,6 +19,7 @@ var (
 	anyApp      = rapid.SampledFrom([]string{"web", "db", "agent"})
 	anyZone     = rapid.SampledFrom([]string{"a", "b", "c"})
 	anyPool     = rapid.SampledFrom([]string{"x", "y"})
+	anyClaim    = rapid.SampledFrom([]string{"zonal", "local", "by-field", "exclusive", "missing"})
 	anyTopology = rapid.SampledFrom([]string{corev1.LabelHostname, corev1.LabelTopologyZone, "pool", "rack"})
 )
 
@@ -98,6 +99,9 @@ func drawPod(t *rapid.T) *corev1.Pod {
 	}
 	if oneIn(t, 3, "tolerant") {
 		spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	}
+	if oneIn(t, 6, "volume") {
+		spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: anyClaim.Draw(t, "claim")}}}}
 	}
 	if oneIn(t, 8, "avoids a host") {
 		spec.Affinity.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{

@@ -8,8 +8,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes/fake"
+	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/kubernetes/pkg/scheduler/backend/cache"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	upstream "sigs.k8s.io/cluster-autoscaler/pkg/simulator/framework"
@@ -37,7 +39,29 @@ func schedulers(t *testing.T) (*fit.Scheduler, *upstream.Handle) {
 	require.NoError(t, err)
 	theirs, err := upstream.NewHandle(t.Context(), factory, nil, false, false)
 	require.NoError(t, err)
+	in := func(key, value string) []corev1.NodeSelectorRequirement {
+		return []corev1.NodeSelectorRequirement{{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}}}
+	}
+	bindVolume(t, factory, "zonal", corev1.ReadWriteOnce, corev1.NodeSelectorTerm{MatchExpressions: in(corev1.LabelTopologyZone, "a")})
+	bindVolume(t, factory, "local", corev1.ReadWriteOnce, corev1.NodeSelectorTerm{MatchExpressions: in(corev1.LabelHostname, "node-1")})
+	bindVolume(t, factory, "by-field", corev1.ReadWriteOnce, corev1.NodeSelectorTerm{MatchFields: in(metav1.ObjectNameField, "node-1")})
+	bindVolume(t, factory, "exclusive", corev1.ReadWriteOncePod, corev1.NodeSelectorTerm{MatchExpressions: in("pool", "x")})
 	return ours, theirs
+}
+
+// bindVolume makes a claim in the namespace "one".
+func bindVolume(t *testing.T, factory informers.SharedInformerFactory, name string, mode corev1.PersistentVolumeAccessMode, reach corev1.NodeSelectorTerm) {
+	require.NoError(t, factory.Core().V1().PersistentVolumes().Informer().GetStore().Add(&corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: corev1.PersistentVolumeSpec{
+			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "disks", VolumeHandle: name}},
+			NodeAffinity:           &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{reach}}},
+		},
+	}))
+	require.NoError(t, factory.Core().V1().PersistentVolumeClaims().Informer().GetStore().Add(&corev1.PersistentVolumeClaim{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "one", Name: name, Annotations: map[string]string{volume.AnnBindCompleted: "yes"}},
+		Spec:       corev1.PersistentVolumeClaimSpec{VolumeName: name, AccessModes: []corev1.PersistentVolumeAccessMode{mode}},
+	}))
 }
 
 func (r reference) clone() reference {

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/cluster-autoscaler/pkg/core/scaledown/pdb"
 
 	"github.com/outrigger-autoscaler/outrigger/core/fit"
 	"github.com/outrigger-autoscaler/outrigger/core/remote"
@@ -19,8 +18,8 @@ func (p *planner) scaleDown() {
 	if !p.Settings.ScaleDown.Enabled || !p.plan.Healthy {
 		return
 	}
-	budgets := pdb.NewBasicRemainingPdbTracker()
-	if err := budgets.SetPdbs(p.Cluster.Budgets); err != nil {
+	budgets, err := newBudgets(p.Cluster.Budgets)
+	if err != nil {
 		p.plan.Problems = append(p.plan.Problems, "no Node is removed while a PodDisruptionBudget cannot be read: "+err.Error())
 		return
 	}
@@ -117,13 +116,13 @@ func (p *planner) vacate(c *candidate, homes *fit.Row) (reason string) {
 }
 
 // remove begins as many removals as parallelism and disruption budgets allow.
-func (p *planner) remove(due []*candidate, budgets pdb.RemainingPdbTracker) {
+func (p *planner) remove(due []*candidate, budgets *budgets) {
 	down := p.Settings.ScaleDown
 	slots, drains := down.MaxParallelism-len(p.Leaving), down.MaxDrainParallelism
 	for _, removal := range p.Leaving {
 		if len(removal.Pods) > 0 {
 			drains--
-			budgets.RemovePods(asPods(removal.Pods))
+			budgets.spend(removal.Pods)
 		}
 	}
 	dueIn := map[*group]int{}
@@ -131,8 +130,8 @@ func (p *planner) remove(due []*candidate, budgets pdb.RemainingPdbTracker) {
 		dueIn[c.group]++
 	}
 	for _, c := range due {
-		g, pods := c.group, asPods(c.moving)
-		switch allowed, atOnce, _ := budgets.CanRemovePods(pods); {
+		g, pods := c.group, c.moving
+		switch allowed, atOnce := budgets.allow(pods); {
 		case g.writing || g.ordered > 0 || down.LocalDelays && p.resting(g.memory.last):
 			continue
 		case g.options.ZeroOrMax:
@@ -145,7 +144,7 @@ func (p *planner) remove(due []*candidate, budgets pdb.RemainingPdbTracker) {
 		}
 		if slots--; len(pods) > 0 {
 			drains--
-			budgets.RemovePods(pods)
+			budgets.spend(pods)
 		}
 		p.plan.Restores = slices.DeleteFunc(p.plan.Restores, func(n *corev1.Node) bool { return n == c.Node })
 		p.plan.Removals = append(p.plan.Removals, Removal{
@@ -153,12 +152,4 @@ func (p *planner) remove(due []*candidate, budgets pdb.RemainingPdbTracker) {
 			Pods: c.moving, Unready: c.state == unready, Together: g.options.ZeroOrMax,
 		})
 	}
-}
-
-func asPods(pods []*fit.Pod) []*corev1.Pod {
-	plain := make([]*corev1.Pod, len(pods))
-	for i, pod := range pods {
-		plain[i] = new(pod.Object())
-	}
-	return plain
 }
