@@ -50,7 +50,10 @@ func (d *redfishDriver) open(ctx context.Context, login Login) (session, error) 
 		return nil, err
 	}
 	s := &redfishSession{redfishDriver: d, ctx: ctx, login: login, http: &http.Client{}, network: &http.Transport{
-		DialContext: (&net.Dialer{Timeout: requestTimeout}).DialContext, TLSClientConfig: checks, TLSHandshakeTimeout: requestTimeout, DisableCompression: true,
+		DialContext: (&net.Dialer{Timeout: requestTimeout}).DialContext, DisableCompression: true,
+		DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			return dialTLS(ctx, network, address, checks)
+		},
 	}}
 	s.use(ctx)
 	if d.client == nil {
