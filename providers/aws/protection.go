@@ -74,7 +74,9 @@ func (p *Provider) protect(ctx context.Context, a *asg, ids []string) error {
 		tags = append(tags, tag)
 	}
 	if len(tags) > 0 {
-		if _, err := p.autoscaling.CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: tags}); err != nil {
+		if _, err := p.autoscaling.CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: tags}); errorCode(err) == "LimitExceeded" {
+			return providers.Errorf(providers.ErrRefused, "the desired count is left at %d: recording the protection of %d instances takes %d tags, and the group has no room for them; split it, or remove tags", a.desired, len(marks), len(tags))
+		} else if err != nil {
 			return translate("autoscaling:CreateOrUpdateTags", err)
 		}
 	}

@@ -128,6 +128,15 @@ func TestCountIsLeftAloneWhileAnInstanceCannotBeProtected(t *testing.T) {
 	})
 }
 
+func TestCountIsLeftAloneInAGroupTooLargeForTheRecord(t *testing.T) {
+	inAccount(t, func(t *testing.T, a account) {
+		a.addUnfilled(2100)
+		assert.ErrorContains(t, a.serve(t).Decrease("g", -1), "2100 instances takes 50 tags")
+		assert.Equal(t, 2101, a.Group("g").Desired)
+		assert.Empty(t, a.protected())
+	})
+}
+
 func TestIncreaseCountsFromSomeoneElsesChange(t *testing.T) {
 	inAccount(t, func(t *testing.T, a account) {
 		a.add(awssim.Group{Name: "g", Desired: 4})
