@@ -3,6 +3,7 @@ package plan
 import (
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -46,14 +47,11 @@ func (p *planner) takeCensus() {
 	}
 	p.sortPods(byName)
 
-	listed, spelled := map[GroupKey]bool{}, map[string]bool{}
+	var all []*remote.Group
 	for _, provider := range p.Providers {
-		for _, given := range provider.Groups {
-			for _, machine := range given.Machines {
-				spelled[machine.ProviderID] = true
-			}
-		}
+		all = append(all, provider.Groups...)
 	}
+	listed, spelled := map[GroupKey]bool{}, machineIDs(all...)
 	for _, provider := range p.Providers {
 		for _, given := range provider.Groups {
 			g := p.newGroup(provider.Name, given)
@@ -135,10 +133,12 @@ func (p *planner) followMachines(g *group) {
 	for _, machine := range g.nodeless {
 		waiting[machine.ProviderID] = since(memory.waiting, machine.ProviderID, p.Now)
 	}
+	known := sync.OnceValue(func() map[string]bool { return machineIDs(memory.previous) })
+	isNew := func(id string) bool { return memory.previous != nil && !known()[id] }
 	for _, n := range g.nodes {
 		n.state = p.stateOf(n, n.CreationTimestamp.Time)
 		// A host that is powered on again may still have its old Node.
-		if id := n.machine.ProviderID; n.state != ready && n.state != leaving && (!memory.waiting[id].IsZero() || memory.isNew(id)) {
+		if id := n.machine.ProviderID; n.state != ready && n.state != leaving && (!memory.waiting[id].IsZero() || isNew(id)) {
 			waiting[id] = since(memory.waiting, id, p.Now)
 			n.state = p.stateOf(n, slices.MaxFunc([]time.Time{n.CreationTimestamp.Time, waiting[id]}, time.Time.Compare))
 		}
@@ -147,8 +147,14 @@ func (p *planner) followMachines(g *group) {
 	memory.waiting, memory.previous = waiting, g.Group
 }
 
-func (m *groupMemory) isNew(providerID string) bool {
-	return m.previous != nil && !slices.ContainsFunc(m.previous.Machines, func(machine remote.Machine) bool { return machine.ProviderID == providerID })
+func machineIDs(groups ...*remote.Group) map[string]bool {
+	ids := map[string]bool{}
+	for _, g := range groups {
+		for _, machine := range g.Machines {
+			ids[machine.ProviderID] = true
+		}
+	}
+	return ids
 }
 
 func (p *planner) stateOf(n *node, born time.Time) nodeState {

@@ -21,6 +21,11 @@ func TestSimulationAgreesWithTheScheduler(t *testing.T) {
 		shape, daemon := drawNode(t, "shape"), replica(drawPod(t), 0)
 		daemon.Spec.Containers[0] = corev1.Container{}
 		workloads, all := rapid.SliceOfN(rapid.Custom(drawPod), 1, 4).Draw(t, "workloads"), []*fit.Pod{fit.NewPod(daemon)}
+		// A twin differs only in having one label.
+		twin := workloads[0].DeepCopy()
+		if twin.Labels[ownLabel] = "0"; workloads[0].Labels[ownLabel] == "" {
+			workloads = append(workloads, twin)
+		}
 		for _, workload := range workloads {
 			for number := range mostPods {
 				all = append(all, fit.NewPod(replica(workload, number)))
