@@ -136,3 +136,16 @@ func TestAHostThatSomeoneElsePoweredOffKeepsItsNode(t *testing.T) {
 		})
 	}
 }
+
+func TestTheNodeOfAHostThatIsOffGetsItsProviderID(t *testing.T) {
+	onSite(t, func(t *testing.T, s *site) {
+		s.cluster = s.nodes
+		s.addOff("a")
+		s.nodes.Put(node("a", "", ""))
+		server := s.serve()
+		server.Pass(settleTime)
+		assert.Equal(t, id("a"), s.nodes.Node("a").Spec.ProviderID)
+		assert.Zero(t, server.Target(rack))
+		assert.Empty(t, s.State("a").Resets)
+	})
+}

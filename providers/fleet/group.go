@@ -22,7 +22,7 @@ func (a *Adapter) group(r *reading) providers.Group {
 			group.Warnings = append(group.Warnings, m.ID+" "+warning)
 		}
 		if !m.isMember() {
-			group.Unsettled = group.Unsettled || m.Maintenance && m.stored.Goal != "" || m.abandoned() && a.dueStep(r, m, progress, now) != nil
+			group.Unsettled = group.Unsettled || m.Maintenance && m.stored.Goal != "" || m.tended() && a.dueStep(r, m, progress, now) != nil
 			continue
 		}
 		member := providers.Machine{ID: m.ID, ProviderID: m.ProviderID, State: providers.Running, Shape: m.Shape.Key}

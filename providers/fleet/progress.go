@@ -43,7 +43,7 @@ type progress struct {
 func (p *pool) observe(now time.Time) {
 	listed := map[string]bool{}
 	for _, m := range p.latest.machines {
-		if m.isMember() || m.abandoned() {
+		if m.tended() {
 			listed[m.ID] = true
 			p.track(m, now)
 		}

@@ -91,6 +91,12 @@ func (m *machine) abandoned() bool {
 	return !m.Maintenance && m.goal == "" && m.Phase == Off && m.suspect == "" && doomed(m.node) && !providers.Ready(m.node)
 }
 
+// tended is a machine that steps are taken for. A host that is off still gets its Node's providerID:
+// the autoscaler gives up no machine that a Node without one may be, in any group.
+func (m *machine) tended() bool {
+	return m.isMember() || m.abandoned() || !m.Maintenance && m.node != nil && m.node.Spec.ProviderID == ""
+}
+
 func (r *reading) target() int {
 	target := r.queued
 	for _, m := range r.machines {

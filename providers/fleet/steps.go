@@ -82,7 +82,7 @@ func (a *Adapter) launchSteps(p *pool, r *reading) <-chan struct{} {
 	var launched sync.WaitGroup
 	for _, m := range r.machines {
 		known := p.progress[m.ID]
-		if next := a.dueStep(r, m, known, time.Now()); next != nil && (m.isMember() || m.abandoned()) {
+		if next := a.dueStep(r, m, known, time.Now()); next != nil && m.tended() {
 			known.stepping = true
 			before := *known
 			launched.Go(func() { a.run(p, r, m.ID, known, before, next) })
