@@ -7,6 +7,7 @@ package groups
 import (
 	"context"
 	"crypto/rand"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -75,6 +76,7 @@ type Manager struct {
 	slotCount  uint64
 	// reindex and relearn say what the next publish must work out again.
 	reindex, relearn bool
+	unpublished      bool
 	everReady        bool
 }
 
@@ -124,12 +126,20 @@ func (m *Manager) Snapshot() *Snapshot { return m.snapshot.Load() }
 // Ready is closed once there is a state to serve.
 func (m *Manager) Ready() <-chan struct{} { return m.ready }
 
-// update makes a change and publishes it.
+// update makes a change, and returns once it is published.
 func (m *Manager) update(change func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	change()
-	m.publish()
+	m.unpublished = true
+	// Publishing goes over every group, so the changes of a burst get the chance to share it.
+	m.mu.Unlock()
+	runtime.Gosched()
+	m.mu.Lock()
+	if m.unpublished {
+		m.unpublished = false
+		m.publish()
+	}
 }
 
 // tick returns a moment later than all before it. The caller holds mu.
