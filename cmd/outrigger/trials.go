@@ -8,10 +8,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/server/groups"
 )
 
-const trialTimeout = 30 * time.Second
+const (
+	trialTimeout = 30 * time.Second
+	// warmUpTimeout is how long machines that do not answer may hold up an edit.
+	warmUpTimeout = 10 * time.Second
+)
 
 // trial is a back end as an edit describes it.
 type trial struct {
@@ -35,6 +40,12 @@ func (r *reloader) backendFor(ctx context.Context, wanted backendConfig, cluster
 			return backend, err
 		}
 		r.onTrial[name] = trial{backend, wanted, clusterName}
+	}
+	// Until its machines have answered, the new back end would refuse writes that the old one takes.
+	if prober, probes := r.onTrial[name].Provider.(providers.Prober); probes {
+		warming, cancel := context.WithTimeout(ctx, warmUpTimeout)
+		prober.Probe(warming)
+		cancel()
 	}
 	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
 	defer cancel()
