@@ -82,12 +82,23 @@ func (s *Sim) setSize(vm *VM, asked entityXML) bool {
 
 var condition = regexp.MustCompile(`^(name|comment|status)=([^\s'";=<>!]+)$`)
 
-func wildcard(pattern string, caseSensitive bool) *regexp.Regexp {
-	flags := "(?is)"
+// wildcard gives a test for texts. With a regular expression, a search of 5,000 VMs would take longer than the latency being simulated.
+func wildcard(pattern string, caseSensitive bool) func(string) bool {
+	fold := strings.ToLower
 	if caseSensitive {
-		flags = "(?s)"
+		fold = func(text string) string { return text }
 	}
-	return regexp.MustCompile(flags + "^" + strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "?")), `\*`, ".*") + "$")
+	parts := strings.Split(fold(pattern), "*")
+	return func(text string) bool {
+		rest, found := strings.CutPrefix(fold(text), parts[0])
+		if len(parts) == 1 {
+			return found && rest == ""
+		}
+		for i := 1; found && i < len(parts)-1; i++ {
+			_, rest, found = strings.Cut(rest, parts[i])
+		}
+		return found && strings.HasSuffix(rest, parts[len(parts)-1])
+	}
 }
 
 // search gives a test for VMs. As on a real engine, bad syntax matches nothing and is no error.
@@ -97,9 +108,9 @@ func search(text string, caseSensitive bool) func(*VM) bool {
 	if parts == nil {
 		return func(*VM) bool { return text == "" }
 	}
-	pattern, others := wildcard(parts[2], caseSensitive), search(rest, caseSensitive)
+	matches, others := wildcard(parts[2], caseSensitive), search(rest, caseSensitive)
 	return func(vm *VM) bool {
 		value := map[string]string{"name": vm.Name, "comment": vm.Comment, "status": vm.Status}[parts[1]]
-		return pattern.MatchString(value) && (!more || others(vm))
+		return (!more || others(vm)) && matches(value)
 	}
 }
