@@ -83,11 +83,14 @@ func (s *served) rest() []figure {
 		for _, err := watch.Recv(); err == nil; _, err = watch.Recv() {
 		}
 	}()
-	time.Sleep(2 * time.Second)
-	before, over := s.cpu(), time.After(33*time.Second)
+	// A fleet first writes down the machines that it has found.
+	for cpu, calls := time.Duration(0), 0; s.cpu()-cpu > 20*time.Millisecond || s.calls() > calls; time.Sleep(3 * time.Second) {
+		cpu, calls = s.cpu(), s.calls()
+	}
+	before, over := s.cpu(), time.After(35*time.Second)
 	check := commandCPU(s.b, append([]string{"check"}, s.flags()...)...)
 	<-over
-	return []figure{seconds("CPU at rest, from one poll to the next", s.cpu()-before), seconds("CPU for `check`", check)}
+	return []figure{seconds("CPU for 35 s at rest, with one poll", s.cpu()-before), seconds("CPU for `check`", check)}
 }
 
 // status counts the server's CPU too.
@@ -153,7 +156,7 @@ func (s *served) write(separate int) []figure {
 		seconds("One delete of all but one node of a group", atOnce(1, func(int) error { return remove(first, first.GetMachines()[1:]...) })),
 		{"Separate deletes at once in one group", float64(separate - 1), ""},
 		seconds("Time for those", atOnce(separate-1, func(i int) error { return remove(second, second.GetMachines()[i]) })),
-		seconds("An increase in every other group at once", atOnce(len(s.groups)-3, func(i int) error { return increase(1 + i) })),
+		seconds("An increase in all other groups at once", atOnce(len(s.groups)-3, func(i int) error { return increase(1 + i) })),
 		seconds("CPU for all those writes", s.cpu()-before),
 	}
 }

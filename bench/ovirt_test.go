@@ -41,33 +41,28 @@ func BenchmarkOVirtStart(b *testing.B) {
 			})
 			return time.Since(began)
 		}
-		one, hundred := timeToStart(1), timeToStart(100)
 		return []figure{
-			{"oVirt: starting 100 VMs, against 1", float64(hundred) / float64(one), "times"},
-			milliseconds("oVirt: starting 1 VM that clones in 2 s", one), milliseconds("oVirt: starting 100 such VMs", hundred),
+			seconds("Starting 1 oVirt VM that clones in 2 s", timeToStart(1)), seconds("Starting 100, with `parallelism: 100`", timeToStart(100)),
 		}
 	})
 }
 
+// BenchmarkOVirtPoll has one group, since a read of it costs what all its VMs do.
 func BenchmarkOVirtPoll(b *testing.B) {
-	for _, scene := range []struct{ all, ours int }{{5, 5}, {5000, 500}, {5000, 5000}} {
+	for _, vms := range []int{500, 5000} {
 		compare(b, contenders{ours: harness.Binary(b, "outrigger")}, 1, func(b *testing.B, _ string) []figure {
 			engine := harness.StartOVirt(b, ovirtsim.Timing{Clone: time.Hour, Latency: ovirtLatency})
-			engine.AddMembers(harness.OVirtCluster, "web", scene.ours-1)
-			engine.AddMembers("other", "web", scene.all-scene.ours+1)
+			engine.AddMembers(harness.OVirtCluster, "web", vms-1)
 			provider := harness.Serve(b, engine.ConfigFlag(ovirtSettings))
-			first := engine.Calls()
 
 			began := time.Now()
 			growOVirt(b, provider, 1)
 			increase := time.Since(began)
 			calls, polls := engine.Calls(), engine.Calls(ovirtsim.ListVMs)
 			time.Sleep(10 * time.Second) // the clone keeps the group busy
-			name := fmt.Sprintf("oVirt, %d VMs, %d ours: ", scene.all, scene.ours)
 			return []figure{
-				{name + "each later poll", float64(engine.Calls()-calls) / float64(engine.Calls(ovirtsim.ListVMs)-polls), "calls"},
-				{name + "login and first poll", float64(first), "calls"},
-				milliseconds(name+"an increase", increase),
+				seconds(fmt.Sprintf("An increase in an oVirt group of %s VMs", figure{value: float64(vms)}), increase),
+				{"Calls for each later poll", float64(engine.Calls()-calls) / float64(engine.Calls(ovirtsim.ListVMs)-polls), ""},
 			}
 		})
 	}

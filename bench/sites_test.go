@@ -20,7 +20,7 @@ import (
 
 const (
 	ovirtLatency, bmcLatency = 50 * time.Millisecond, 200 * time.Millisecond
-	// declared is in the settings of each site's first group, for an edit to change.
+	// declared is in the settings of at least each site's first group, for an edit to change.
 	declared = "labels: {edition: first}"
 )
 

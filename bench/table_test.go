@@ -32,6 +32,9 @@ type contenders struct{ stock, ours string }
 var rows []string
 
 func TestMain(m *testing.M) {
+	if address := os.Getenv(readerVariable); address != "" {
+		timeReads(address)
+	}
 	code := m.Run()
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	if len(rows) > 0 {
