@@ -13,6 +13,8 @@ import (
 	helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	podutil "sigs.k8s.io/cluster-autoscaler/pkg/utils/pod"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/overlay"
 )
 
 // Kind is what pods that are alike to the scheduler have in common. It never changes.
@@ -27,9 +29,11 @@ type Kind struct {
 	Unsimulated string
 
 	info *framework.PodInfo
-	// Each digest covers more than the last: what it asks of a Node's labels and
-	// taints, then also what it asks of other pods, then all but its own labels.
-	choice, manner, shape digest
+	// extras are its requests for all but CPU and memory.
+	extras map[corev1.ResourceName]int64
+	// Each digest covers more than the last: what it asks of a Node's labels, then of
+	// its taints, then of other pods, and at last all but its own labels.
+	aim, choice, manner, shape digest
 	// These select the pods that it must be near, that it keeps away, and that each of its spreads counts.
 	sought, repelled, counted []selection
 	// nodeKeys are the labels of a Node that it asks about.
@@ -81,10 +85,14 @@ func newKind(essence *corev1.Pod) *Kind {
 	} else if len(spec.ResourceClaims) > 0 {
 		k.Unsimulated = "a resource claim"
 	}
-	k.plain = len(spec.Volumes)+len(spec.Containers[0].Ports)+len(resources.GetScalarResources()) == 0 && resources.GetEphemeralStorage() == 0
+	k.extras = overlay.Map(resources.GetScalarResources(), map[corev1.ResourceName]int64{corev1.ResourceEphemeralStorage: resources.GetEphemeralStorage()})
+	if maps.DeleteFunc(k.extras, func(_ corev1.ResourceName, amount int64) bool { return amount == 0 }); len(k.extras) == 0 {
+		k.extras = nil
+	}
+	k.plain = len(spec.Volumes)+len(spec.Containers[0].Ports)+len(k.extras) == 0
 	k.meek = spec.PreemptionPolicy != nil && *spec.PreemptionPolicy == corev1.PreemptNever
 
-	part := &corev1.Pod{Spec: corev1.PodSpec{NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations}}
+	part := &corev1.Pod{Spec: corev1.PodSpec{NodeSelector: spec.NodeSelector}}
 	k.nodeKeys = slices.Collect(maps.Keys(spec.NodeSelector))
 	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
 		part.Spec.Affinity = &corev1.Affinity{NodeAffinity: spec.Affinity.NodeAffinity}
@@ -96,6 +104,11 @@ func newKind(essence *corev1.Pod) *Kind {
 		}
 	}
 	k.namesHosts = k.namesHosts || slices.Contains(k.nodeKeys, corev1.LabelHostname)
+	for _, term := range slices.Concat(info.RequiredAffinityTerms, info.RequiredAntiAffinityTerms) {
+		k.nodeKeys = append(k.nodeKeys, term.TopologyKey)
+	}
+	k.aim = digestOf(part)
+	part.Spec.Tolerations = spec.Tolerations
 	k.choice = digestOf(part)
 	part.ObjectMeta = metav1.ObjectMeta{Namespace: essence.Namespace}
 	part.Spec.Affinity, part.Spec.TopologySpreadConstraints = spec.Affinity, spec.TopologySpreadConstraints

@@ -10,6 +10,7 @@ import (
 // needs is what pods of one shape ask of a Node beyond CPU and memory.
 type needs struct {
 	local, volumes *stage
+	extras         []extra
 	// ties are the Nodes that each bound volume can be reached from. They spare
 	// the plugins most refusals, for each of which they would parse these again.
 	ties []*nodeaffinity.LazyErrorNodeSelector
@@ -20,7 +21,7 @@ func (s *Simulation) needsOf(kind *Kind) *needs {
 		return known
 	}
 	scheduler, pod := s.scheduler, kind.info.Pod
-	made := &needs{local: scheduler.prepare(pod, nil, scheduler.local...), volumes: scheduler.prepare(pod, nil, scheduler.volumes...)}
+	made := &needs{extras: s.extrasOf(kind), local: scheduler.prepare(pod, nil, scheduler.local...), volumes: scheduler.prepare(pod, nil, scheduler.volumes...)}
 	for i := range pod.Spec.Volumes {
 		if claim := pod.Spec.Volumes[i].PersistentVolumeClaim; claim != nil {
 			if tie := scheduler.tie(pod.Namespace, claim.ClaimName); tie != nil {

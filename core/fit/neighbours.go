@@ -7,21 +7,23 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 )
 
-// neighbours is the pod affinity plugin, prepared once for a role and then told of each related pod that comes or goes.
+// neighbours is the pod affinity plugin, prepared once for a role. The plugin asks only whether a domain has
+// a pod, not how many. So it knows of one related pod for each role and class of Node, on a host that does not
+// exist, and is shown a real Node's own pods only while it judges that Node.
 type neighbours struct {
-	scheduler *Scheduler
-	role      *role
+	simulation *Simulation
+	role       *role
 	// stage is nil until it is needed.
 	stage *stage
-	// byHost is for a role that only a Node's own pods can keep off it. Then refused holds, by a Node's index, until they change.
-	byHost  bool
-	refused []bool
+	// byHost is for a role that only a Node's own pods can keep off it.
+	byHost bool
 }
 
-func (s *Scheduler) neighbours(r *role) *neighbours {
-	n := &neighbours{scheduler: s, role: r, byHost: len(r.kind.sought) == 0 && repelsByHost(r.kind)}
+func (s *Simulation) neighbours(r *role) *neighbours {
+	n := &neighbours{simulation: s, role: r, byHost: len(r.kind.sought) == 0 && repelsByHost(r.kind)}
 	for other := range r.related {
-		other.watchers, n.byHost = append(other.watchers, n), n.byHost && repelsByHost(other.kind)
+		other.watch(n)
+		n.byHost = n.byHost && repelsByHost(other.kind)
 	}
 	return n
 }
@@ -30,48 +32,56 @@ func repelsByHost(kind *Kind) bool {
 	return !slices.ContainsFunc(kind.info.RequiredAntiAffinityTerms, func(term fwk.AffinityTerm) bool { return term.TopologyKey != corev1.LabelHostname })
 }
 
-func (n *neighbours) hasRefused(node *Node) bool {
-	return n != nil && node.index < len(n.refused) && n.refused[node.index]
-}
-
 func (n *neighbours) refusal(node *Node) *fwk.Status {
 	if n.stage == nil {
 		n.prepare()
 	}
+	var residents []*role
+	for _, other := range node.roles {
+		if n.role.related[other] && !slices.Contains(residents, other) {
+			residents = append(residents, other)
+			n.tell(other, &node.bare, 1)
+		}
+	}
 	refusal := n.stage.refusal(&node.bare)
-	if refusal != nil && n.byHost && node.index != unlisted {
-		n.refused = append(n.refused, make([]bool, max(node.index+1-len(n.refused), 0))...)
-		n.refused[node.index] = true
+	for _, other := range residents {
+		n.tell(other, &node.bare, -1)
+	}
+	if refusal != nil && n.byHost {
+		if node.refuses == nil {
+			node.refuses = map[*role]bool{}
+		}
+		node.refuses[n.role] = true
 	}
 	return refusal
 }
 
-// prepare shows the plugin only the pods that it could count.
 func (n *neighbours) prepare() {
 	var shown []fwk.NodeInfo
 	for other := range n.role.related {
-		for _, at := range other.places {
-			if !at.node.removed {
-				shown = append(shown, &sketch{node: at.node.Node, pods: []fwk.PodInfo{at.pod.Kind.info}})
-			}
+		for class := range other.inClass {
+			shown = append(shown, &sketch{node: n.simulation.standIns[class].node, pods: []fwk.PodInfo{other.kind.info}})
 		}
 	}
-	n.scheduler.lister.related = shown
-	n.stage = n.scheduler.prepare(n.role.pod, shown, n.scheduler.affinity)
+	scheduler := n.simulation.scheduler
+	scheduler.lister.related = shown
+	n.stage = scheduler.prepare(n.role.pod, shown, scheduler.affinity)
 }
 
-func (n *neighbours) count(at place, delta int) {
-	if n.hasRefused(at.node) {
-		n.refused[at.node.index] = false
-	}
+// count hears that a class has gained its first pod of a role, or lost its last.
+func (n *neighbours) count(other *role, class, delta int) {
 	if n.stage == nil || len(n.stage.plugins) == 0 {
 		n.stage = nil // a plugin that found nothing to check has kept no counts
 		return
 	}
-	counts := n.scheduler.affinity.PreFilterExtensions()
-	change := counts.AddPod
+	n.tell(other, n.simulation.standIns[class], delta)
+}
+
+func (n *neighbours) tell(other *role, node *sketch, delta int) {
+	scheduler := n.simulation.scheduler
+	change := scheduler.affinity.AddPod
 	if delta < 0 {
-		change = counts.RemovePod
+		change = scheduler.affinity.RemovePod
 	}
-	change(n.scheduler.ctx, n.stage.state, n.role.pod, at.pod.Kind.info, &at.node.bare)
+	change(scheduler.ctx, n.stage.state, n.role.pod, other.kind.info, node)
 }

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +16,9 @@ const unlisted = -1
 type Node struct {
 	// What is free. Most refusals come down to these, and need no plugin.
 	milliCPU, memory, slots int64
+	extras                  []int64
+	// refuses holds roles that its own pods were found to keep off it.
+	refuses map[*role]bool
 	// class is the same for Nodes that differ in no taint, and in no label that a pod asks about but the host name.
 	class, index int
 	removed      bool
@@ -23,23 +27,47 @@ type Node struct {
 
 	*corev1.Node
 	Pods    []*Pod
+	roles   []*role
 	shelves []*shelf
 	bare    sketch
 	// built is made when a plugin first asks.
 	built *framework.NodeInfo
 }
 
-func newNode(object *corev1.Node, class int) *Node {
+// extra is an amount of a resource other than CPU and memory, by its place in the simulation's list.
+type extra struct {
+	index  int
+	amount int64
+}
+
+func (s *Simulation) extrasOf(kind *Kind) (all []extra) {
+	for name, amount := range kind.extras {
+		all = append(all, extra{slices.Index(s.extras, name), amount})
+	}
+	return all
+}
+
+func (n *Node) hasExtras(asked []extra) bool {
+	return !slices.ContainsFunc(asked, func(e extra) bool { return e.amount > n.extras[e.index] })
+}
+
+func (s *Simulation) newNode(object *corev1.Node, class int) *Node {
 	free := object.Status.Allocatable
-	return &Node{
+	n := &Node{
 		Node: object, bare: sketch{node: object}, class: class, index: unlisted,
 		milliCPU: free.Cpu().MilliValue(), memory: free.Memory().Value(), slots: free.Pods().Value(),
 	}
+	for _, name := range s.extras {
+		amount := free[name]
+		n.extras = append(n.extras, amount.Value())
+	}
+	return n
 }
 
 func (s *Simulation) classify(object *corev1.Node) int {
+	_, named := object.Labels[corev1.LabelHostname]
 	var key strings.Builder
-	key.WriteString(strconv.FormatBool(object.Spec.Unschedulable))
+	key.WriteString(strconv.FormatBool(object.Spec.Unschedulable) + strconv.FormatBool(named))
 	for _, name := range s.nodeKeys {
 		if value, has := object.Labels[name]; has && name != corev1.LabelHostname {
 			key.WriteString("," + name + "=" + value)
@@ -51,27 +79,36 @@ func (s *Simulation) classify(object *corev1.Node) int {
 	class, known := s.classes[key.String()]
 	if !known {
 		class = len(s.classes)
-		s.classes[key.String()] = class
+		standIn := object
+		if named {
+			standIn = s.rename(object, "class_"+strconv.Itoa(class), "")
+		}
+		s.classes[key.String()], s.standIns = class, append(s.standIns, &sketch{node: standIn})
 	}
 	return class
 }
 
-func (n *Node) host(pod *Pod) {
-	n.Pods = append(n.Pods, pod)
-	n.take(pod.Kind, 1)
+func (s *Simulation) host(n *Node, pod *Pod, r *role) {
+	n.Pods, n.roles = append(n.Pods, pod), append(n.roles, r)
+	s.take(n, pod.Kind, 1)
 	if n.built != nil {
 		n.built.AddPodInfo(pod.Kind.info)
 	}
 }
 
-func (n *Node) dropLast() {
+func (s *Simulation) dropLast(n *Node) {
 	last := len(n.Pods) - 1
-	n.take(n.Pods[last].Kind, -1)
-	n.Pods, n.built = n.Pods[:last], nil
+	s.take(n, n.Pods[last].Kind, -1)
+	n.Pods, n.roles, n.built, n.refuses = n.Pods[:last], n.roles[:last], nil, nil
 }
 
-func (n *Node) take(kind *Kind, times int64) {
+func (s *Simulation) take(n *Node, kind *Kind, times int64) {
 	n.milliCPU, n.memory, n.slots = n.milliCPU-times*kind.MilliCPU, n.memory-times*kind.Memory, n.slots-times
+	if !kind.plain {
+		for _, e := range s.extrasOf(kind) {
+			n.extras[e.index] -= times * e.amount
+		}
+	}
 	n.changed()
 }
 

@@ -44,7 +44,7 @@ func (s *Simulation) prepare(r *role) {
 		r.spreads = append(r.spreads, s.spread(r, r.pod.Spec.TopologySpreadConstraints[i], counted))
 	}
 	if len(r.related)+len(r.kind.sought) > 0 {
-		r.neighbours = s.scheduler.neighbours(r)
+		r.neighbours = s.neighbours(r)
 	}
 }
 
@@ -56,7 +56,7 @@ func (p *Probe) hasRoom(n *Node) bool {
 
 // mayTake rules out most Nodes without asking a plugin again.
 func (p *Probe) mayTake(n *Node) bool {
-	return p.hasRoom(n) && p.role.static.refusal(n) == nil && (p.kind.plain || p.simulation.reaches(n, p.needs))
+	return p.hasRoom(n) && p.role.static.refusal(n) == nil && (p.kind.plain || n.hasExtras(p.needs.extras) && p.simulation.reaches(n, p.needs))
 }
 
 func (p *Probe) localRefusal(n *Node) *fwk.Status {
@@ -117,7 +117,7 @@ func (p *Probe) First(row *Row, cursor *int) (found *Node) {
 	}
 	need, never := roomOf(kind.MilliCPU, kind.Memory), i == *cursor
 	for i = row.skip(i, need); i < len(row.nodes); {
-		if n := row.nodes[i]; p.mayTake(n) && !p.role.neighbours.hasRefused(n) {
+		if n := row.nodes[i]; p.mayTake(n) && !n.refuses[p.role] {
 			if p.podRefusal(n) == nil {
 				found = n
 				break
@@ -173,7 +173,7 @@ func (p *Probe) Objection(t *Template) string {
 
 func (p *Probe) mindsDaemons(t *Template) bool {
 	return (p.role.neighbours != nil || len(p.role.spreads) > 0) &&
-		slices.ContainsFunc(t.prototype.Pods, func(daemon *Pod) bool { return p.role.minds(p.simulation.roles[daemon.Kind]) })
+		slices.ContainsFunc(t.prototype.roles, p.role.minds)
 }
 
 // Grow adds a new Node, and keeps the probe good.

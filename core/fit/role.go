@@ -26,6 +26,8 @@ type role struct {
 	// These count its pods, for itself or other roles.
 	counters []*spread
 	watchers []*neighbours
+	// inClass is kept for the watchers.
+	inClass map[int]int
 }
 
 // Likeness is equal for pods that fit the same Nodes throughout a simulation.
@@ -89,8 +91,30 @@ func (r *role) count(at place, delta int) {
 	for _, spread := range r.counters {
 		spread.count(at, delta)
 	}
-	for _, neighbours := range r.watchers {
-		neighbours.count(at, delta)
+	if r.inClass == nil {
+		return
+	}
+	class := at.node.class
+	before := r.inClass[class]
+	if r.inClass[class] += delta; before+delta == 0 {
+		delete(r.inClass, class)
+	} else if before > 0 {
+		return
+	}
+	for _, watcher := range r.watchers {
+		watcher.count(r, class, delta)
+	}
+}
+
+func (r *role) watch(watcher *neighbours) {
+	if r.watchers = append(r.watchers, watcher); r.inClass != nil {
+		return
+	}
+	r.inClass = map[int]int{}
+	for _, at := range r.places {
+		if !at.node.removed {
+			r.inClass[at.node.class]++
+		}
 	}
 }
 

@@ -13,9 +13,12 @@ import (
 type Simulation struct {
 	scheduler *Scheduler
 	nodes     []*Node
-	// nodeKeys are the labels that some pod asks about.
+	// nodeKeys are the labels, and extras the resources, that some pod asks about.
 	nodeKeys []string
+	extras   []corev1.ResourceName
 	classes  map[string]int
+	// standIns are a Node of each class that is no real host.
+	standIns []*sketch
 	roles    map[*Kind]*role
 	index    roleIndex
 	claims   map[string]int
@@ -51,11 +54,13 @@ func (s *Scheduler) Simulate(pods ...[]*Pod) *Simulation {
 			if _, seen := simulation.roles[pod.Kind]; !seen {
 				simulation.roles[pod.Kind], present = nil, append(present, pod.Kind)
 				simulation.nodeKeys = append(simulation.nodeKeys, pod.Kind.nodeKeys...)
+				simulation.extras = slices.AppendSeq(simulation.extras, maps.Keys(pod.Kind.extras))
 			}
 		}
 	}
 	slices.Sort(simulation.nodeKeys)
-	simulation.nodeKeys = slices.Compact(simulation.nodeKeys)
+	slices.Sort(simulation.extras)
+	simulation.nodeKeys, simulation.extras = slices.Compact(simulation.nodeKeys), slices.Compact(simulation.extras)
 	simulation.cast(present)
 	s.lister.simulation, s.lister.related = simulation, nil
 	return simulation
@@ -63,7 +68,7 @@ func (s *Scheduler) Simulate(pods ...[]*Pod) *Simulation {
 
 // Add puts in a Node with its pods, for good. It may not be called within a Try.
 func (s *Simulation) Add(object *corev1.Node, pods []*Pod) *Node {
-	return s.add(newNode(object, s.classify(object)), pods)
+	return s.add(s.newNode(object, s.classify(object)), pods)
 }
 
 func (s *Simulation) add(n *Node, pods []*Pod) *Node {
@@ -72,7 +77,7 @@ func (s *Simulation) add(n *Node, pods []*Pod) *Node {
 		t.survey(n)
 		t.count(n, 1)
 	}
-	n.Pods = make([]*Pod, 0, len(pods))
+	n.Pods, n.roles = make([]*Pod, 0, len(pods)), make([]*role, 0, len(pods))
 	for _, pod := range pods {
 		s.settle(pod, n)
 	}
@@ -81,17 +86,17 @@ func (s *Simulation) add(n *Node, pods []*Pod) *Node {
 
 func (s *Simulation) settle(pod *Pod, n *Node) {
 	r, at := s.roles[pod.Kind], place{pod, n}
-	n.host(pod)
+	s.host(n, pod, r)
 	r.places = append(r.places, at)
 	s.count(r, at, 1)
 }
 
 // unsettle takes back the last call to settle.
 func (s *Simulation) unsettle(n *Node) {
-	r := s.roles[n.Pods[len(n.Pods)-1].Kind]
+	r := n.roles[len(n.roles)-1]
 	s.count(r, r.places[len(r.places)-1], -1)
 	r.places = r.places[:len(r.places)-1]
-	n.dropLast()
+	s.dropLast(n)
 }
 
 func (s *Simulation) count(r *role, at place, delta int) {
@@ -119,8 +124,8 @@ func (s *Simulation) setRemoved(n *Node, removed bool, delta int) {
 	for _, t := range s.territories {
 		t.count(n, delta)
 	}
-	for _, pod := range n.Pods {
-		s.count(s.roles[pod.Kind], place{pod, n}, delta)
+	for i, pod := range n.Pods {
+		s.count(n.roles[i], place{pod, n}, delta)
 	}
 }
 
@@ -144,9 +149,9 @@ type Template struct{ prototype *Node }
 func (s *Simulation) Template(object *corev1.Node, daemons []*Pod, like string) *Template {
 	s.templates++
 	renamed := s.rename(object, "template_"+strconv.Itoa(s.templates), like)
-	prototype := newNode(renamed, s.classify(renamed))
+	prototype := s.newNode(renamed, s.classify(renamed))
 	for _, pod := range daemons {
-		prototype.host(pod)
+		s.host(prototype, pod, s.roles[pod.Kind])
 	}
 	return &Template{prototype}
 }
@@ -163,7 +168,7 @@ func (s *Simulation) rename(object *corev1.Node, name, like string) *corev1.Node
 // Grow adds a copy of the template. No Probe made earlier may be used afterwards, except through its own Grow.
 func (s *Simulation) Grow(t *Template) *Node {
 	p := t.prototype
-	n := s.add(newNode(s.rename(p.Node, "upcoming_"+strconv.Itoa(len(s.nodes)), s.alike[p.Name]), p.class), p.Pods)
+	n := s.add(s.newNode(s.rename(p.Node, "upcoming_"+strconv.Itoa(len(s.nodes)), s.alike[p.Name]), p.class), p.Pods)
 	s.undo = append(s.undo, func() {
 		for len(n.Pods) > 0 {
 			s.unsettle(n)

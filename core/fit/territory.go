@@ -39,9 +39,12 @@ func (s *Simulation) territory(kind *Kind, constraint corev1.TopologySpreadConst
 		needed = append(needed, each.TopologyKey)
 	}
 	id := territoryKey{
-		choice: kind.choice, key: constraint.TopologyKey, needed: strings.Join(needed, ","),
+		choice: kind.aim, key: constraint.TopologyKey, needed: strings.Join(needed, ","),
 		honoursLabels: ptr.Deref(constraint.NodeAffinityPolicy, corev1.NodeInclusionPolicyHonor) == corev1.NodeInclusionPolicyHonor,
 		honoursTaints: ptr.Deref(constraint.NodeTaintsPolicy, corev1.NodeInclusionPolicyIgnore) == corev1.NodeInclusionPolicyHonor,
+	}
+	if id.honoursTaints {
+		id.choice = kind.choice
 	}
 	if known := s.territoryOf[id]; known != nil {
 		return known

@@ -11,6 +11,8 @@ import (
 	"pgregory.net/rapid"
 )
 
+const gpu = "example.com/gpu"
+
 // ownLabel differs among the pods of one workload.
 const ownLabel = "index"
 
@@ -29,6 +31,9 @@ func drawNode(t *rapid.T, name string) *corev1.Node {
 	size := corev1.ResourceList{
 		"cpu":    *resource.NewQuantity(rapid.Int64Range(1, 4).Draw(t, "cpu"), resource.DecimalSI),
 		"memory": resource.MustParse("8Gi"), "pods": *resource.NewQuantity(rapid.Int64Range(3, 8).Draw(t, "pods"), resource.DecimalSI),
+	}
+	if oneIn(t, 2, "gpus") {
+		size[gpu], size[corev1.ResourceEphemeralStorage] = resource.MustParse("2"), resource.MustParse("3")
 	}
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name), Labels: map[string]string{corev1.LabelHostname: name, "pool": anyPool.Draw(t, "pool")}},
@@ -80,6 +85,10 @@ func drawPod(t *rapid.T) *corev1.Pod {
 		"cpu":    *resource.NewMilliQuantity(250*rapid.Int64Range(0, 6).Draw(t, "cpu"), resource.DecimalSI),
 		"memory": *resource.NewQuantity(rapid.Int64Range(0, 3).Draw(t, "memory")<<30, resource.BinarySI),
 	}}}
+	if oneIn(t, 6, "extra") {
+		name := rapid.SampledFrom([]corev1.ResourceName{gpu, corev1.ResourceEphemeralStorage}).Draw(t, "resource")
+		container.Resources.Requests[name] = *resource.NewQuantity(rapid.Int64Range(0, 2).Draw(t, "amount"), resource.DecimalSI)
+	}
 	if oneIn(t, 8, "port") {
 		container.Ports = []corev1.ContainerPort{{HostPort: 80}}
 	}
