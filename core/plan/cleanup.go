@@ -106,8 +106,9 @@ func mayBe(n *node, g *group, machine *remote.Machine) bool {
 	}
 	_, controlPlane := n.Labels["node-role.kubernetes.io/control-plane"]
 	_, master := n.Labels["node-role.kubernetes.io/master"]
-	// k3s and RKE2 make up a providerID from the Node's name.
-	anonymous := n.Spec.ProviderID == "" || strings.HasSuffix(n.Spec.ProviderID, "://"+n.Name)
+	// k3s and RKE2 make up a providerID from the Node's name. Ours looks alike, and its Node outlasts a host that is off.
+	id := n.Spec.ProviderID
+	anonymous := id == "" || strings.HasSuffix(id, "://"+n.Name) && !strings.HasPrefix(id, providerid.BareMetal)
 	return anonymous && machine.Failure == nil && !controlPlane && !master && (g.Template == nil || resembles(n.Node, g.Template))
 }
 

@@ -3,6 +3,9 @@ package providerid
 
 import "strings"
 
+// BareMetal begins the providerID that Outrigger gives the Node of a host.
+const BareMetal = "baremetal://"
+
 // ID is a providerID with the accidents of its spelling removed.
 type ID struct {
 	Scheme string

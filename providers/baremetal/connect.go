@@ -8,12 +8,13 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/providers/fleet"
 )
 
 const (
-	scheme = "baremetal://"
+	scheme = providerid.BareMetal
 	// Each host has its own BMC, so there is no shared service to spare, and one that hangs holds a step for long.
 	defaultParallelism = 20
 )

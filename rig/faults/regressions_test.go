@@ -13,6 +13,7 @@ func TestSeedsThatFoundFaults(t *testing.T) {
 		"a doubt is settled while the server keeps its group back": 9333,
 		"the watch of Nodes recovers before that of volumes":       4026,
 		"an attempt to set the count lands after its retry":        7598,
+		"a host that is off has a Node, and a VM never joins":      10885,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := scenarios.Example(seed)
