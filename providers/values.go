@@ -120,3 +120,16 @@ func (s *Switch) UnmarshalText(text []byte) error {
 	}
 	return nil
 }
+
+// Repeated finds the first item whose key an earlier one has, and gives that key.
+func Repeated[T any](items []T, key func(T) string) (string, bool) {
+	seen := make(map[string]bool, len(items))
+	for _, item := range items {
+		name := key(item)
+		if seen[name] {
+			return name, true
+		}
+		seen[name] = true
+	}
+	return "", false
+}
