@@ -7,10 +7,43 @@ import (
 	"strings"
 
 	"google.golang.org/grpc/credentials"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/peer"
+	reflectionpb "google.golang.org/grpc/reflection/grpc_reflection_v1"
+	oldreflectionpb "google.golang.org/grpc/reflection/grpc_reflection_v1alpha"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
+	outriggerpb "github.com/outrigger-autoscaler/outrigger/proto/outrigger/v1"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
+
+// reads are the methods that change nothing.
+var reads = sets.New(
+	pb.CloudProvider_NodeGroups_FullMethodName,
+	pb.CloudProvider_NodeGroupForNode_FullMethodName,
+	pb.CloudProvider_NodeGroupTargetSize_FullMethodName,
+	pb.CloudProvider_NodeGroupNodes_FullMethodName,
+	pb.CloudProvider_NodeGroupTemplateNodeInfo_FullMethodName,
+	pb.CloudProvider_NodeGroupGetOptions_FullMethodName,
+	pb.CloudProvider_PricingNodePrice_FullMethodName,
+	pb.CloudProvider_PricingPodPrice_FullMethodName,
+	pb.CloudProvider_GPULabel_FullMethodName,
+	pb.CloudProvider_GetAvailableGPUTypes_FullMethodName,
+	pb.CloudProvider_Refresh_FullMethodName,
+	pb.CloudProvider_Cleanup_FullMethodName,
+	outriggerpb.ProviderService_Status_FullMethodName,
+	outriggerpb.ProviderService_Watch_FullMethodName,
+	outriggerpb.ProviderService_Reread_FullMethodName,
+	healthpb.Health_Check_FullMethodName,
+	healthpb.Health_List_FullMethodName,
+	healthpb.Health_Watch_FullMethodName,
+	reflectionpb.ServerReflection_ServerReflectionInfo_FullMethodName,
+	oldreflectionpb.ServerReflection_ServerReflectionInfo_FullMethodName,
+)
+
+// isWrite holds for a new method until it is listed as a read, so none is open to readers or unaudited by oversight.
+func isWrite(method string) bool { return !reads.Has(method) }
 
 func certificateOf(ctx context.Context) *x509.Certificate {
 	if caller, known := peer.FromContext(ctx); known {
