@@ -10,7 +10,7 @@ import (
 	"go.uber.org/zap"
 	"k8s.io/client-go/rest"
 
-	"github.com/outrigger-autoscaler/outrigger/cmd/internal/yamlfile"
+	"github.com/outrigger-autoscaler/outrigger/internal/textfile"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/providers/aws"
 	"github.com/outrigger-autoscaler/outrigger/providers/baremetal"
@@ -31,7 +31,7 @@ type backendConfig struct {
 	MachineSet *machineset.Config `yaml:"machineset"`
 
 	// credentials is what readCredentials gave when the config was loaded, so that new ones count as an edit.
-	credentials []byte
+	credentials string
 }
 
 // kind is how one sort of back end is wired in.
@@ -84,11 +84,11 @@ func (b *backendConfig) Validate() error {
 }
 
 // readCredentials reads those that a back end takes in only when it connects. Connecting reports any error.
-func (b *backendConfig) readCredentials() []byte {
+func (b *backendConfig) readCredentials() string {
 	if b.MachineSet == nil || b.MachineSet.Kubeconfig == "" {
-		return nil
+		return ""
 	}
-	text, _ := yamlfile.Read(b.MachineSet.Kubeconfig)
+	text, _ := textfile.Read(b.MachineSet.Kubeconfig)
 	return text
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/outrigger-autoscaler/outrigger/cmd/internal/yamlfile"
+	"github.com/outrigger-autoscaler/outrigger/internal/textfile"
 	"github.com/outrigger-autoscaler/outrigger/providers/aws"
 	"github.com/outrigger-autoscaler/outrigger/providers/machineset"
 )
@@ -44,26 +45,38 @@ func addConfigFlags(set *pflag.FlagSet) *configFlags {
 }
 
 func (f *configFlags) load() (*config, error) {
-	settings := &config{}
 	if f.file == "" {
 		backend, err := f.backend()
 		if err != nil {
 			return nil, err
 		}
-		settings.Backends = []backendConfig{backend}
-	} else {
-		for _, name := range []string{"cloud-provider", "cloud-config", "nodes", "node-group-auto-discovery"} {
-			if f.set.Changed(name) {
-				return nil, fmt.Errorf("--%s cannot be used with --config; describe the back end in the file", name)
-			}
-		}
-		if err := yamlfile.Load(f.file, settings); err != nil {
-			return nil, err
-		}
-		for i := range settings.Backends {
-			settings.Backends[i].credentials = settings.Backends[i].readCredentials()
+		return f.override(&config{Backends: []backendConfig{backend}}), nil
+	}
+	for _, name := range []string{"cloud-provider", "cloud-config", "nodes", "node-group-auto-discovery"} {
+		if f.set.Changed(name) {
+			return nil, fmt.Errorf("--%s cannot be used with --config; describe the back end in the file", name)
 		}
 	}
+	text, err := textfile.Read(f.file)
+	if err != nil {
+		return nil, err
+	}
+	return f.parse(text)
+}
+
+// parse is load for a text that was read from the file.
+func (f *configFlags) parse(text string) (*config, error) {
+	settings := &config{}
+	if err := yamlfile.Decode([]byte(text), settings); err != nil {
+		return nil, fmt.Errorf("%s: %w", f.file, err)
+	}
+	for i := range settings.Backends {
+		settings.Backends[i].credentials = settings.Backends[i].readCredentials()
+	}
+	return f.override(settings), nil
+}
+
+func (f *configFlags) override(settings *config) *config {
 	settings.Address = cmp.Or(f.over.Address, settings.Address, defaultAddress)
 	settings.MetricsAddress = cmp.Or(f.over.MetricsAddress, settings.MetricsAddress)
 	settings.TLS.Cert = cmp.Or(f.over.TLS.Cert, settings.TLS.Cert)
@@ -74,7 +87,7 @@ func (f *configFlags) load() (*config, error) {
 	if f.set.Changed("insecure") {
 		settings.Insecure = f.over.Insecure
 	}
-	return settings, nil
+	return settings
 }
 
 func (f *configFlags) backend() (backendConfig, error) {
@@ -111,9 +124,9 @@ func (f *configFlags) aws() (*aws.Config, error) {
 		settings.Discover = append(settings.Discover, selector)
 	}
 	if f.cloudConfig != "" {
-		text, err := yamlfile.Read(f.cloudConfig)
+		text, err := textfile.Read(f.cloudConfig)
 		if err == nil {
-			settings.Overrides, err = aws.ParseCloudConfig(text)
+			settings.Overrides, err = aws.ParseCloudConfig([]byte(text))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("--cloud-config: %w", err)

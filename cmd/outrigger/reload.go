@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/outrigger-autoscaler/outrigger/cmd/internal/yamlfile"
+	"github.com/outrigger-autoscaler/outrigger/internal/textfile"
 	"github.com/outrigger-autoscaler/outrigger/server"
 	"github.com/outrigger-autoscaler/outrigger/server/cluster"
 	"github.com/outrigger-autoscaler/outrigger/server/groups"
@@ -39,7 +38,7 @@ type reloader struct {
 
 func (r *reloader) run(ctx context.Context, manager *groups.Manager) {
 	defer r.endTrials()
-	var seen, tried []byte
+	var seen, tried string
 	var refusal error
 	var retryAt time.Time
 	for ticks := time.Tick(reloadInterval); ; {
@@ -49,25 +48,28 @@ func (r *reloader) run(ctx context.Context, manager *groups.Manager) {
 		case <-ticks:
 		}
 		// Only a text that is seen twice counts, since half of a file may be valid too.
-		text, _ := yamlfile.Read(r.flags.file) // apply reports the error
+		text, err := textfile.Read(r.flags.file)
+		all := text
 		for _, backend := range r.inForce.Backends {
-			text = append(text, backend.readCredentials()...)
+			all += backend.readCredentials()
 		}
-		steady := bytes.Equal(text, seen)
-		if seen = text; !steady || bytes.Equal(text, tried) && (refusal == nil || time.Now().Before(retryAt)) {
+		steady := all == seen
+		if seen = all; !steady || all == tried && (refusal == nil || time.Now().Before(retryAt)) {
 			continue
 		}
-		err := r.apply(ctx, manager)
+		if err == nil {
+			err = r.apply(ctx, manager, text)
+		}
 		if err != nil && ctx.Err() == nil && (refusal == nil || err.Error() != refusal.Error()) {
 			r.log.Error("keeping the last good config", zap.Error(err))
 			manager.RefuseConfig(err)
 		}
-		tried, refusal, retryAt = text, err, time.Now().Add(reloadRetry)
+		tried, refusal, retryAt = all, err, time.Now().Add(reloadRetry)
 	}
 }
 
-func (r *reloader) apply(ctx context.Context, manager *groups.Manager) error {
-	edited, err := r.flags.load()
+func (r *reloader) apply(ctx context.Context, manager *groups.Manager, text string) error {
+	edited, err := r.flags.parse(text)
 	if err != nil {
 		return err
 	}
