@@ -1,11 +1,12 @@
 package server
 
 import (
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/outrigger-autoscaler/outrigger/providers"
+	pb "github.com/outrigger-autoscaler/outrigger/proto/outrigger/v1"
 	"github.com/outrigger-autoscaler/outrigger/server/groups"
 )
 
@@ -28,10 +29,15 @@ var groupGauges = []struct {
 	{groupDesc("paused", "1 if that is only because it is paused."), func(v *groups.View) float64 { return oneIf(v.Paused()) }},
 }
 
-var stateNames = map[providers.State]string{providers.Running: "running", providers.Creating: "creating", providers.Deleting: "deleting"}
-
 func groupDesc(name, help string) *prometheus.Desc {
 	return prometheus.NewDesc("outrigger_group_"+name, help, []string{"backend", "group"}, nil)
+}
+
+func stateLabel(machine *pb.Machine) string {
+	if machine.GetFailure() != nil {
+		return "failed"
+	}
+	return strings.ToLower(strings.TrimPrefix(machine.GetState().String(), "MACHINE_STATE_"))
 }
 
 func oneIf(condition bool) float64 {
@@ -72,12 +78,8 @@ func (c snapshotCollector) Collect(samples chan<- prometheus.Metric) {
 		samples <- c.metrics.failures.WithLabelValues(view.Backend, view.NodeGroup.GetId())
 		samples <- c.metrics.provisioning.WithLabelValues(view.Backend, view.NodeGroup.GetId()).(prometheus.Histogram)
 		counts := map[string]float64{"running": 0, "creating": 0, "deleting": 0, "failed": 0}
-		for i := range view.Members {
-			if member := &view.Members[i]; member.Failure != nil {
-				counts["failed"]++
-			} else {
-				counts[stateNames[member.State()]]++
-			}
+		for _, machine := range machines(snapshot, view) {
+			counts[stateLabel(machine)]++
 		}
 		for state, count := range counts {
 			samples <- prometheus.MustNewConstMetric(groupMachines, prometheus.GaugeValue, count, view.Backend, view.NodeGroup.GetId(), state)
