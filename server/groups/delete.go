@@ -72,10 +72,13 @@ func (v *View) noLongerFailing(nodes []*pb.ExternalGrpcNode) bool {
 // a machine that is leaving or has left need nothing; any other doubt fails the request.
 func (t *turn) resolve(nodes []*pb.ExternalGrpcNode) (slots, machines []string, err error) {
 	g := t.g
-	byName := map[string][]providers.Machine{}
+	byName, byNodeName := map[string][]providers.Machine{}, map[string][]providers.Machine{}
 	for _, machine := range g.state.Machines {
 		name := providerid.Parse(machine.ProviderID).Name
 		byName[name] = append(byName[name], machine)
+		if machine.NodeName != "" {
+			byNodeName[machine.NodeName] = append(byNodeName[machine.NodeName], machine)
+		}
 	}
 	namedSlots, namedMachines := map[string]bool{}, map[string]bool{}
 	for i, node := range nodes {
@@ -87,10 +90,10 @@ func (t *turn) resolve(nodes []*pb.ExternalGrpcNode) (slots, machines []string, 
 		id := providerid.Parse(providerID)
 		matches := slices.DeleteFunc(slices.Clone(byName[id.Name]), func(machine providers.Machine) bool { return !providerid.Parse(machine.ProviderID).Same(id) })
 		if len(matches) == 0 && node.GetName() != "" && t.m.nodes.Called(node.GetName()).ProviderID == providerID {
-			matches = slices.DeleteFunc(slices.Clone(g.state.Machines), func(machine providers.Machine) bool { return machine.NodeName != node.GetName() })
+			matches = byNodeName[node.GetName()]
 		}
 		switch {
-		case len(matches) == 0 && g.hasDeparted(id):
+		case len(matches) == 0 && g.departed[id.Name].machine.Same(id):
 		case len(matches) != 1:
 			return nil, nil, providers.Errorf(providers.ErrInvalid, "nodes[%d]: providerID %.300q is not a machine of group %q", i, providerID, g.id)
 		case matches[0].State != providers.Deleting:
@@ -115,13 +118,4 @@ func (t *turn) checkHasNoNode(machine providers.Machine) error {
 		return providers.Errorf(providers.ErrUnavailable, "cannot tell whether %s has a Node, since the cluster's Nodes cannot be watched: %v", machine.ProviderID, err)
 	}
 	return nil
-}
-
-func (g *group) hasDeparted(id providerid.ID) bool {
-	for departed := range g.departed {
-		if departed.Same(id) {
-			return true
-		}
-	}
-	return false
 }

@@ -32,9 +32,9 @@ type group struct {
 	polledAt  time.Time
 	changedAt time.Time
 
-	slots    []string                    // an id for each unfilled slot, oldest first
-	stuck    map[string]time.Time        // providerID → since when this failed member could not be released
-	departed map[providerid.ID]time.Time // machines last seen Deleting
+	slots    []string             // an id for each unfilled slot, oldest first
+	stuck    map[string]time.Time // providerID → since when this failed member could not be released
+	departed map[string]departure // by providerid.ID.Name
 
 	// wantedAt has an entry for each machine that is still to run, oldest first.
 	wantedAt []time.Time
@@ -46,6 +46,12 @@ type group struct {
 
 	view  *View
 	dirty bool
+}
+
+// departure is when a machine was last seen Deleting.
+type departure struct {
+	machine providerid.ID
+	at      time.Time
 }
 
 // Problem is an error and when it happened.
@@ -101,13 +107,14 @@ func (m *Manager) setState(g *group, state providers.Group) {
 	}
 	m.reindex = m.reindex || !sameMachines
 
-	maps.DeleteFunc(g.departed, func(_ providerid.ID, at time.Time) bool { return now.Sub(at) > departedLife })
+	maps.DeleteFunc(g.departed, func(_ string, d departure) bool { return now.Sub(d.at) > departedLife })
 	for _, machine := range state.Machines {
 		if machine.State == providers.Deleting {
 			if g.departed == nil {
-				g.departed = map[providerid.ID]time.Time{}
+				g.departed = map[string]departure{}
 			}
-			g.departed[providerid.Parse(machine.ProviderID)] = now
+			id := providerid.Parse(machine.ProviderID)
+			g.departed[id.Name] = departure{id, now}
 		}
 	}
 	m.timeProvisioning(g, &before, &state)

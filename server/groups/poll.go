@@ -3,11 +3,13 @@ package groups
 import (
 	"context"
 	"errors"
+	"maps"
 	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/pause"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
@@ -66,7 +68,7 @@ func (m *Manager) poll(ctx context.Context, b *backend, h *hosted) {
 			case <-ctx.Done():
 			case <-b.wake:
 			case <-changed:
-				news = sleep(ctx, gatherTime) == nil
+				news = pause.For(ctx, gatherTime)
 			case <-time.After(wait):
 			}
 			continue
@@ -173,14 +175,12 @@ func (m *Manager) pollSucceeded(b *backend, only []string, read []providers.Grou
 
 // asked returns the known groups that a poll covers.
 func (b *backend) asked(only []string) map[string]*group {
+	if len(only) == 0 {
+		return maps.Clone(b.groups)
+	}
 	asked := map[string]*group{}
 	for _, name := range only {
 		asked[name] = b.groups[name]
-	}
-	if len(only) == 0 {
-		for name, g := range b.groups {
-			asked[name] = g
-		}
 	}
 	return asked
 }

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-	_ "time/tzdata" // a minimal image has no time zones
+
+	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
 const pausedReason = "it is paused in the config file"
@@ -62,68 +62,6 @@ func (s *Schedule) holds(now time.Time) bool {
 	return begins(today) && s.From <= clock || begins((today+6)%7) && clock < s.To
 }
 
-// Days is a set of weekdays, written as mon, Monday or mon-fri.
-type Days uint8
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (d *Days) UnmarshalText(text []byte) error {
-	first, last, isRange := strings.Cut(strings.ReplaceAll(string(text), "–", "-"), "-")
-	if !isRange {
-		last = first
-	}
-	from, to := weekday(first), weekday(last)
-	if from < 0 || to < 0 {
-		return fmt.Errorf("%.40q is not a day such as mon, or a range such as mon-fri", text)
-	}
-	for *d = 1 << to; from != to; from = (from + 1) % 7 {
-		*d |= 1 << from
-	}
-	return nil
-}
-
-func weekday(name string) time.Weekday {
-	name = strings.ToLower(strings.TrimSpace(name))
-	for day := time.Sunday; day <= time.Saturday; day++ {
-		if len(name) >= 3 && strings.HasPrefix(strings.ToLower(day.String()), name) {
-			return day
-		}
-	}
-	return -1
-}
-
-// Clock is a time of day, in minutes.
-type Clock int
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (c *Clock) UnmarshalText(text []byte) error {
-	written := strings.ToLower(strings.Join(strings.Fields(string(text)), ""))
-	if written == "24:00" {
-		written = "0:00"
-	}
-	for _, layout := range []string{"15:04", "15:04:05", "3:04pm", "3pm"} {
-		if parsed, err := time.Parse(layout, written); err == nil && parsed.Second() == 0 {
-			*c = Clock(parsed.Hour()*60 + parsed.Minute())
-			return nil
-		}
-	}
-	return fmt.Errorf("%.40q is not a time of day such as 08:00 or 18:30", text)
-}
-
-// TimeZone is one of the IANA database's.
-type TimeZone struct{ *time.Location }
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (z *TimeZone) UnmarshalText(text []byte) (err error) {
-	name := string(text)
-	if strings.EqualFold(name, "UTC") {
-		name = "UTC"
-	}
-	if z.Location, err = time.LoadLocation(name); err != nil || name == "" || name == "Local" {
-		return fmt.Errorf("%.40q is not a time zone such as Europe/Berlin or UTC; letter case matters", text)
-	}
-	return nil
-}
-
 // steer says whether the group is paused, and the highest minimum that is scheduled now. The caller holds mu.
 func (m *Manager) steer(id string, now time.Time) (paused bool, floor int) {
 	for _, s := range m.steering[id] {
@@ -136,6 +74,9 @@ func (m *Manager) steer(id string, now time.Time) (paused bool, floor int) {
 	}
 	return paused, floor
 }
+
+// leastOf is a group's minimum under a scheduled floor, which cannot raise it past the maximum.
+func leastOf(state *providers.Group, floor int) int { return max(state.Min, min(floor, state.Max)) }
 
 // unsteered warns of ids that name no group, since a pause that is misspelt pauses nothing.
 func (m *Manager) unsteered(next *Snapshot) (warnings []string) {

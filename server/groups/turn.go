@@ -6,6 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/pause"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
@@ -40,8 +43,8 @@ func (t *turn) serve(w *write) error {
 		} else if !errors.Is(err, providers.ErrConflict) || attempt == maxAttempts {
 			return err
 		}
-		if err := sleep(w.caller, rereadInterval); err != nil {
-			return err
+		if !pause.For(w.caller, rereadInterval) {
+			return w.caller.Err()
 		}
 	}
 }
@@ -53,7 +56,7 @@ func (t *turn) read(caller context.Context) error {
 	defer context.AfterFunc(caller, cancel)()
 	t.known = false
 	for wait := time.Until(t.g.echo.DoubtUntil); !t.known; wait = rereadInterval {
-		if err := sleep(ctx, wait); err != nil {
+		if wait > 0 && !pause.For(ctx, wait) {
 			return providers.Errorf(providers.ErrUnavailable, "the infrastructure does not show the last write yet")
 		}
 		read, err := t.provider.read(ctx, t.g.name)
@@ -76,18 +79,6 @@ func (t *turn) read(caller context.Context) error {
 		}
 	}
 	return nil
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	if duration <= 0 {
-		return nil
-	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(duration):
-		return nil
-	}
 }
 
 // resize sets the count. When it is lowered, the named slots go first.
@@ -124,7 +115,7 @@ func (t *turn) record(err error, to int, slots, machines []string) error {
 		g.echo.record(state.Target, to, machines)
 		state.Target = to
 		markDeleting(&state, machines)
-		g.slots = slices.DeleteFunc(slices.Clone(g.slots), func(slot string) bool { return slices.Contains(slots, slot) })
+		g.slots = slices.DeleteFunc(slices.Clone(g.slots), sets.New(slots...).Has)
 		t.m.setState(g, state)
 	})
 	return err

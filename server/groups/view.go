@@ -18,6 +18,9 @@ const (
 	classOther         = 99
 )
 
+// NoGrowthPrefix begins the warning that says why a group may not grow.
+const NoGrowthPrefix = "may not grow: "
+
 // View is one group as it is served. It never changes.
 type View struct {
 	Backend   string
@@ -53,11 +56,6 @@ type Member struct {
 	// Failure stays when Instance no longer shows it.
 	Failure  *providers.Failure
 	instance *pb.Instance
-}
-
-// State is where the member is in its life.
-func (m *Member) State() providers.State {
-	return providers.State(m.instance.GetStatus().GetInstanceState())
 }
 
 // Instance is how the member is reported, given its Node if it has one. The
@@ -104,14 +102,14 @@ func (g *group) buildView(frozen string, floor int, dryRun bool, learned *templa
 	v.Warnings = append(v.Warnings, v.Declared.Options.DropHarmful()...)
 	v.TemplateBytes, _ = v.Template.Node.Marshal() // the generated code has no failing path for a Node
 
-	least, most := max(state.Min, min(floor, state.Max)), state.Max
+	least, most := leastOf(state, floor), state.Max
 	if dryRun {
 		// An autoscaler drains a Node before it asks, and a drain is no dry run.
 		least, most = max(least, state.Target), max(most, state.Target)
 	}
 	if err := noGrowth(state, v.Template); err != nil && frozen == "" {
 		least, most = min(least, state.Target), state.Target
-		v.Warnings = append(v.Warnings, "may not grow: "+err.Error())
+		v.Warnings = append(v.Warnings, NoGrowthPrefix+err.Error())
 	}
 	if state.NoShrink != nil {
 		least, most = max(least, state.Target), max(most, state.Target)
@@ -132,7 +130,7 @@ func (g *group) buildView(frozen string, floor int, dryRun bool, learned *templa
 		Debug: strings.Join(append([]string{fmt.Sprintf("%s (%d:%d)", g.id, least, most)}, remarks...), "; "),
 	}
 
-	g.trackStuck(frozen != "" || state.Target <= max(state.Min, floor) || dryRun)
+	g.trackStuck(frozen != "" || state.Target <= leastOf(state, floor) || dryRun)
 	v.muted = g.mutedCount()
 	v.Members = make([]Member, 0, len(state.Machines)+len(g.slots))
 	for _, machine := range state.Machines {

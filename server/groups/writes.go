@@ -109,7 +109,7 @@ func (t *turn) checkMinimum(fewer int) error {
 	_, floor := t.m.steer(t.g.id, time.Now())
 	t.m.mu.Unlock()
 	state := &t.g.state
-	if least := max(state.Min, min(floor, state.Max)); state.Target-fewer < least {
+	if least := leastOf(state, floor); state.Target-fewer < least {
 		return providers.Errorf(providers.ErrRefused, "%d fewer on a target of %d would pass the minimum of %d", fewer, state.Target, least)
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	"github.com/outrigger-autoscaler/outrigger/internal/similar"
 	pb "github.com/outrigger-autoscaler/outrigger/proto/outrigger/v1"
 	"github.com/outrigger-autoscaler/outrigger/providers"
+	"github.com/outrigger-autoscaler/outrigger/server/groups"
 )
 
 type findings []providers.Finding
@@ -44,7 +45,7 @@ func Findings(status *pb.StatusResponse) []providers.Finding {
 			f.add(!group.GetPaused(), "group %s is frozen: %s", group.GetId(), reason)
 		}
 		for _, warning := range group.GetWarnings() {
-			f.add(strings.HasPrefix(warning, "may not grow"), "group %s: %s", group.GetId(), warning)
+			f.add(strings.HasPrefix(warning, groups.NoGrowthPrefix), "group %s: %s", group.GetId(), warning)
 		}
 		if i := slices.IndexFunc(group.GetMachines(), func(m *pb.Machine) bool { return m.GetFailure() != nil }); i >= 0 {
 			f.add(true, "group %s cannot get its machines: %s", group.GetId(), group.GetMachines()[i].GetFailure().GetMessage())
@@ -55,10 +56,10 @@ func Findings(status *pb.StatusResponse) []providers.Finding {
 }
 
 // balancing compares each group with the first that has as many cores and about as much memory.
-func (f *findings) balancing(groups []*pb.Group) {
+func (f *findings) balancing(all []*pb.Group) {
 	var firsts []similar.Group
 	stockLabels := map[string]bool{}
-	for _, group := range groups {
+	for _, group := range all {
 		g := outline(group)
 		size := g.Node.Status.Capacity
 		i := slices.IndexFunc(firsts, func(first similar.Group) bool {
