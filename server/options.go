@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
+	"k8s.io/utils/ptr"
 
 	pb "github.com/outrigger-autoscaler/outrigger/proto/externalgrpc"
 	"github.com/outrigger-autoscaler/outrigger/providers"
@@ -23,10 +24,10 @@ func (c *cloudProvider) NodeGroupGetOptions(_ context.Context, request *pb.NodeG
 		return nil, errNoOptions
 	}
 	options := &pb.NodeGroupAutoscalingOptions{
-		ScaleDownUtilizationThreshold:    float64(or(over.ScaleDownUtilizationThreshold, providers.Fraction(defaults.GetScaleDownUtilizationThreshold()))),
-		ScaleDownGpuUtilizationThreshold: float64(or(over.ScaleDownGPUUtilizationThreshold, providers.Fraction(defaults.GetScaleDownGpuUtilizationThreshold()))),
-		ZeroOrMaxNodeScaling:             bool(or(over.ZeroOrMaxNodeScaling, providers.Switch(defaults.GetZeroOrMaxNodeScaling()))),
-		IgnoreDaemonSetsUtilization:      bool(or(over.IgnoreDaemonSetsUtilization, providers.Switch(defaults.GetIgnoreDaemonSetsUtilization()))),
+		ScaleDownUtilizationThreshold:    float64(ptr.Deref(over.ScaleDownUtilizationThreshold, providers.Fraction(defaults.GetScaleDownUtilizationThreshold()))),
+		ScaleDownGpuUtilizationThreshold: float64(ptr.Deref(over.ScaleDownGPUUtilizationThreshold, providers.Fraction(defaults.GetScaleDownGpuUtilizationThreshold()))),
+		ZeroOrMaxNodeScaling:             bool(ptr.Deref(over.ZeroOrMaxNodeScaling, providers.Switch(defaults.GetZeroOrMaxNodeScaling()))),
+		IgnoreDaemonSetsUtilization:      bool(ptr.Deref(over.IgnoreDaemonSetsUtilization, providers.Switch(defaults.GetIgnoreDaemonSetsUtilization()))),
 	}
 	options.ScaleDownUnneededTime, options.ScaleDownUnneededDuration = bothForms(over.ScaleDownUnneededTime, defaults.GetScaleDownUnneededTime(), defaults.GetScaleDownUnneededDuration())
 	options.ScaleDownUnreadyTime, options.ScaleDownUnreadyDuration = bothForms(over.ScaleDownUnreadyTime, defaults.GetScaleDownUnreadyTime(), defaults.GetScaleDownUnreadyDuration())
@@ -36,19 +37,12 @@ func (c *cloudProvider) NodeGroupGetOptions(_ context.Context, request *pb.NodeG
 
 var errNoOptions = providers.Errorf(providers.ErrUnsupported, "the group overrides no option")
 
-func or[T any](override *T, fallback T) T {
-	if override != nil {
-		return *override
-	}
-	return fallback
-}
-
 // bothForms gives the override, or else the default in whichever form it came, in the forms of both generations.
 func bothForms(override *providers.Duration, older *pb.KubeDuration, newer *durationpb.Duration) (*pb.KubeDuration, *durationpb.Duration) {
 	fallback := time.Duration(older.GetDuration())
 	if newer != nil {
 		fallback = newer.AsDuration()
 	}
-	duration := time.Duration(or(override, providers.Duration(fallback)))
+	duration := time.Duration(ptr.Deref(override, providers.Duration(fallback)))
 	return &pb.KubeDuration{Duration: int64(duration)}, durationpb.New(duration)
 }

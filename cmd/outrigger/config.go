@@ -3,8 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 
+	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/server"
 	"github.com/outrigger-autoscaler/outrigger/server/groups"
 )
@@ -27,10 +27,8 @@ func (c *config) Validate() error {
 	if len(c.Backends) == 0 {
 		return errors.New("backends: at least one is required")
 	}
-	for i, backend := range c.Backends {
-		if slices.ContainsFunc(c.Backends[:i], func(other backendConfig) bool { return other.name() == backend.name() }) {
-			return fmt.Errorf("backends[%d]: two back ends are called %q; give each its own name", i, backend.name())
-		}
+	if name, twice := providers.Repeated(c.Backends, func(backend backendConfig) string { return backend.name() }); twice {
+		return fmt.Errorf("backends: two back ends are called %q; give each its own name", name)
 	}
 	return nil
 }

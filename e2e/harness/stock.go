@@ -92,3 +92,6 @@ func (a *StockAutoscaler) RunFor(d time.Duration) {
 	time.Sleep(d)
 	Eventually(a.t, func(t *assert.CollectT) { assert.GreaterOrEqual(t, a.Metric(t, loops), goal) })
 }
+
+// MetricsURL is the address of the whole metrics page.
+func (a *StockAutoscaler) MetricsURL() string { return a.metricsURL }

@@ -6,7 +6,8 @@ import (
 	"math"
 	"net/url"
 	"regexp"
-	"slices"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
@@ -41,10 +42,8 @@ func (c *Config) Validate() error {
 	case c.ExternalID != "" && c.RoleARN == "":
 		return errors.New("externalID has no use without roleARN")
 	}
-	for i, group := range c.Groups {
-		if slices.ContainsFunc(c.Groups[:i], func(other GroupConfig) bool { return other.Name == group.Name }) {
-			return fmt.Errorf("group %q is named twice", group.Name)
-		}
+	if name, twice := providers.Repeated(c.Groups, func(group GroupConfig) string { return group.Name }); twice {
+		return fmt.Errorf("group %q is named twice", name)
 	}
 	return nil
 }
@@ -117,12 +116,5 @@ func (g *GroupConfig) Validate() error {
 }
 
 func (g *GroupConfig) bounds() (least, most int) {
-	least, most = 0, math.MaxInt32
-	if g.Min != nil {
-		least = *g.Min
-	}
-	if g.Max != nil {
-		most = *g.Max
-	}
-	return least, most
+	return ptr.Deref(g.Min, 0), ptr.Deref(g.Max, math.MaxInt32)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
@@ -36,7 +37,7 @@ func (p *Provider) Resize(ctx context.Context, group string, from, to int) error
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(still, func(id string) bool { return !slices.Contains(exposed, id) }) {
+		if !sets.New(exposed...).HasAll(still...) {
 			return providers.Errorf(providers.ErrConflict, "an instance came into service while the others were being protected")
 		}
 	}

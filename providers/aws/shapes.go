@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/utils/ptr"
 
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
@@ -113,15 +115,12 @@ func (c candidate) shape(managed bool) providers.Shape {
 	} else if managed {
 		pods = min(pods, 250)
 	}
-	capacity := c.accelerators()
-	capacity[corev1.ResourceCPU] = *resource.NewQuantity(int64(cpus), resource.DecimalSI)
+	memoryMiB, disk := aws.ToInt64(ptr.Deref(c.info.MemoryInfo, types.MemoryInfo{}).SizeInMiB), c.diskGiB()
+	capacity := providers.Capacity(int64(cpus), memoryMiB<<20, int64(disk)<<30)
+	maps.Copy(capacity, c.accelerators())
 	capacity[corev1.ResourcePods] = *resource.NewQuantity(int64(pods), resource.DecimalSI)
-	if memory := c.info.MemoryInfo; memory != nil {
-		capacity[corev1.ResourceMemory] = *resource.NewQuantity(aws.ToInt64(memory.SizeInMiB)<<20, resource.BinarySI)
-	}
 	key := fmt.Sprintf("%s, %s, %d vCPUs, %d pods", c.info.InstanceType, c.os(), cpus, pods)
-	if disk := c.diskGiB(); disk > 0 {
-		capacity[corev1.ResourceEphemeralStorage] = *resource.NewQuantity(int64(disk)<<30, resource.BinarySI)
+	if disk > 0 {
 		key += fmt.Sprintf(", %d GiB disk", disk)
 	}
 	return providers.Shape{Key: key, Capacity: capacity}

@@ -3,9 +3,9 @@ package machineset
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
@@ -60,11 +60,12 @@ func (p *pool) checkCertain(victims []*machine, expendable func(*machine) bool) 
 	if len(staying) > p.set.replicas() {
 		return providers.Errorf(providers.ErrConflict, "the set has %d Machines for a count of %d, and its controller has yet to choose which go", len(staying), p.set.replicas())
 	}
+	chosen := sets.New(victims...)
 	for _, m := range staying {
 		switch {
 		case m.controller() == "":
 			return providers.Errorf(providers.ErrRefused, "the controller has yet to adopt Machine %s", m.Name)
-		case slices.Contains(victims, m):
+		case chosen.Has(m):
 		case m.annotated(markedKey):
 			return providers.Errorf(providers.ErrConflict, "Machine %s is marked by a removal that did not finish", m.Name)
 		case m.errored() && !expendable(m):

@@ -39,7 +39,7 @@ func TestAFailedMachineWithANodeGoesOnlyAsThatNode(t *testing.T) {
 		c.must(c.FailMachine(workers, before[1].Name, machinesim.Misconfigured))
 		s.Pass(20 * time.Minute)
 		assert.Empty(t, s.Failed(workers))
-		assert.Contains(t, warnings(s, workers), before[1].Name)
+		assert.Contains(t, s.Warnings(workers), before[1].Name)
 		servertest.RequireCode(t, codes.FailedPrecondition, s.DeleteMadeUp(workers, "unregistered", before[1].ProviderID))
 
 		if err := s.Delete(workers, before[2].ProviderID); c.api == machinesim.OpenShift {
@@ -60,7 +60,7 @@ func TestSomeoneElsesMarkIsKeptAndStopsRemovals(t *testing.T) {
 		before := c.machines(workers)
 		servertest.RequireCode(t, codes.FailedPrecondition, s.Delete(workers, before[2].ProviderID))
 		c.settlesTo(s, before)
-		assert.Contains(t, warnings(s, workers), c.api.Group+"/delete-machine")
+		assert.Contains(t, s.Warnings(workers), c.api.Group+"/delete-machine")
 	})
 }
 

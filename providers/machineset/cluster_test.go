@@ -2,7 +2,6 @@ package machineset_test
 
 import (
 	"cmp"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -120,10 +119,6 @@ func (c cluster) settlesTo(s *servertest.Server, want []machinesim.Machine) {
 	assert.Equal(c.t, len(want), count)
 	assert.Equal(c.t, len(want), s.Target(workers))
 	assert.NotContains(c.t, annotations, "outrigger/removing-v1")
-}
-
-func warnings(s *servertest.Server, group string) string {
-	return strings.Join(s.GroupStatus(group).GetWarnings(), "\n")
 }
 
 // ignored gives the reason why a set is not offered, as it was last logged.

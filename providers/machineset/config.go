@@ -22,20 +22,18 @@ type Config struct {
 
 // Validate implements the config file's check.
 func (c *Config) Validate() error {
-	for i, namespace := range c.Namespaces {
+	for _, namespace := range c.Namespaces {
 		if len(validation.IsDNS1123Label(namespace)) > 0 {
 			return fmt.Errorf("namespaces: %.80q is not a namespace, which has lower-case letters, digits and hyphens; leave the key out to serve all", namespace)
 		}
-		if slices.Contains(c.Namespaces[:i], namespace) {
-			return fmt.Errorf("namespaces: %q is named twice", namespace)
-		}
 	}
-	named := map[string]bool{}
+	if namespace, twice := providers.Repeated(c.Namespaces, func(namespace string) string { return namespace }); twice {
+		return fmt.Errorf("namespaces: %q is named twice", namespace)
+	}
+	if name, twice := providers.Repeated(c.Groups, func(group GroupConfig) string { return group.Name }); twice {
+		return fmt.Errorf("group %q is named twice", name)
+	}
 	for _, group := range c.Groups {
-		if named[group.Name] {
-			return fmt.Errorf("group %q is named twice", group.Name)
-		}
-		named[group.Name] = true
 		if namespace, _, _ := strings.Cut(group.Name, "/"); len(c.Namespaces) > 0 && !slices.Contains(c.Namespaces, namespace) {
 			return fmt.Errorf("group %q is in none of the namespaces", group.Name)
 		}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/pause"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
@@ -49,7 +50,7 @@ func follow[T any, P object[T]](w *watches, from source) *feed[T, P] {
 	f.answer = sync.OnceFunc(func() { close(f.answered) })
 	f.state.err = providers.Errorf(providers.ErrUnavailable, "%s has not been listed yet", from.kind)
 	w.running.Go(func() {
-		for wait, retry := time.Duration(0), firstRetry; pause(w.ctx, wait); {
+		for wait, retry := time.Duration(0), firstRetry; pause.For(w.ctx, wait); {
 			began := time.Now()
 			switch at, err := discover[T, P](w.ctx, w.server, from.kind); {
 			case err != nil:

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 )
 
 // These types have the fields that are used, of every version of both APIs.
@@ -129,12 +130,7 @@ func (s *set) DeepCopyObject() runtime.Object { return new(*s) }
 
 func (s *set) id() string { return s.Namespace + "/" + s.Name }
 
-func (s *set) replicas() int {
-	if s.Spec.Replicas == nil {
-		return 1
-	}
-	return *s.Spec.Replicas
-}
+func (s *set) replicas() int { return ptr.Deref(s.Spec.Replicas, 1) }
 
 type terminalFailure struct {
 	FailureReason  string `json:"failureReason"`

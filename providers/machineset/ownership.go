@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/metadata"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/pause"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
@@ -132,7 +133,7 @@ func (o *ownership) identify(w *watches) {
 		if listed {
 			wait = rediscovery
 		}
-		if found != (clusterID{}) || !pause(w.ctx, wait) {
+		if found != (clusterID{}) || !pause.For(w.ctx, wait) {
 			return
 		}
 	}

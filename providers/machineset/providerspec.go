@@ -7,9 +7,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
 // providerSpec is an OpenShift set's description of its machines. The API
@@ -94,22 +95,7 @@ func (p *platform) capacity() corev1.ResourceList {
 	if p.InstanceTypeID != "" {
 		cores, mebibytes = 0, 0 // the engine takes both from the instance type
 	}
-	return capacityOf(cores, mebibytes, int64(cmp.Or(p.OSDisk.SizeGB, p.DiskGiB)))
-}
-
-// capacityOf leaves out what is not stated.
-func capacityOf(cores, memoryMiB, diskGiB int64) corev1.ResourceList {
-	capacity := corev1.ResourceList{}
-	if cores > 0 {
-		capacity[corev1.ResourceCPU] = *resource.NewQuantity(cores, resource.DecimalSI)
-	}
-	if memoryMiB > 0 {
-		capacity[corev1.ResourceMemory] = *resource.NewQuantity(memoryMiB<<20, resource.BinarySI)
-	}
-	if diskGiB > 0 {
-		capacity[corev1.ResourceEphemeralStorage] = *resource.NewQuantity(diskGiB<<30, resource.BinarySI)
-	}
-	return capacity
+	return providers.Capacity(cores, mebibytes<<20, int64(cmp.Or(p.OSDisk.SizeGB, p.DiskGiB))<<30)
 }
 
 func describe(capacity corev1.ResourceList) string {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/pause"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
@@ -85,7 +86,7 @@ func (r removal) check(l *livePool) ([]*machine, error) {
 
 // commit checks everything again, now that the marks stand, and lowers the count.
 func (r removal) commit(ctx context.Context, first *livePool, since freshness) error {
-	pause(ctx, markLead) // if ctx has ended, the read says so
+	pause.For(ctx, markLead) // if ctx has ended, the read says so
 	for attempt := 1; ; attempt++ {
 		live, err := first.reread(ctx, since)
 		if err != nil {

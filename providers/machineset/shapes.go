@@ -35,7 +35,7 @@ var architectures = map[string]string{"x86_64": "amd64", "aarch64": "arm64"}
 
 func (h *host) shape() providers.Shape {
 	hardware := h.Status.Hardware
-	capacity := capacityOf(hardware.CPU.Count, hardware.RAMMebibytes, 0)
+	capacity := providers.Capacity(hardware.CPU.Count, hardware.RAMMebibytes<<20, 0)
 	return providers.Shape{Key: hardware.CPU.Arch + " host " + describe(capacity), Capacity: capacity}
 }
 
@@ -84,7 +84,7 @@ func (p *Provider) shapeFromInfraTemplate(ctx context.Context, pool *pool, group
 		}
 		setIfKnown(group.Labels, corev1.LabelArchStable, status.NodeInfo.Architecture)
 		setIfKnown(group.Labels, corev1.LabelOSStable, status.NodeInfo.OperatingSystem)
-		if !shape.Capacity.Cpu().IsZero() && !shape.Capacity.Memory().IsZero() {
+		if providers.Sized(shape.Capacity) {
 			// Each zone has its own template, and groups balance only if they share what is learned.
 			shape.Key = fmt.Sprintf("%s %s/%s %s", ref.Kind, group.Labels[corev1.LabelOSStable], group.Labels[corev1.LabelArchStable], describe(shape.Capacity))
 		}

@@ -64,8 +64,8 @@ func TestLabelsTaintsAndDevices(t *testing.T) {
 		assert.Equal(t, []corev1.Taint{{Key: "infra", Effect: "NoExecute"}, {Key: "gpu", Effect: "NoSchedule"}}, node.Spec.Taints)
 		assert.EqualValues(t, 2, node.Status.Allocatable.Name("amd.com/gpu", "").Value())
 		assert.EqualValues(t, 250, node.Status.Allocatable.Pods().Value())
-		assert.Contains(t, warnings(s, workers), `"not a key"`)
-		assert.Contains(t, warnings(s, workers), `"soon"`)
+		assert.Contains(t, s.Warnings(workers), `"not a key"`)
+		assert.Contains(t, s.Warnings(workers), `"soon"`)
 	})
 }
 
@@ -113,7 +113,7 @@ func TestASetWithNoSizeSaysWhatToAdd(t *testing.T) {
 			c.add(machinesim.Set{Name: workers, Max: 3, ProviderSpec: spec})
 			c.add(machinesim.Set{Name: other, Max: 3})
 			s := c.serve()
-			assert.Contains(t, warnings(s, workers), capacity+"cpu and "+capacity+"memory")
+			assert.Contains(t, s.Warnings(workers), capacity+"cpu and "+capacity+"memory")
 			servertest.RequireCode(t, codes.FailedPrecondition, s.Increase(workers, 1))
 			require.NoError(t, s.Increase(other, 1))
 		})

@@ -32,16 +32,6 @@ func (w *watches) announce() {
 	}
 }
 
-// pause reports whether the time passed before ctx ended.
-func pause(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
-	}
-}
-
 // onDemand is the feeds of kinds that only some sets refer to.
 type onDemand[T any, P object[T]] struct {
 	mu    sync.Mutex

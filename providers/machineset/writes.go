@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
@@ -78,7 +80,8 @@ func (p *Provider) Remove(ctx context.Context, group string, machines []string) 
 	if err := live.readMachines(ctx, recent); err != nil {
 		return err
 	}
-	victims := live.where(func(m *machine) bool { return !live.leaving(m) && slices.Contains(machines, m.id()) })
+	named := sets.New(machines...)
+	victims := live.where(func(m *machine) bool { return !live.leaving(m) && named.Has(m.id()) })
 	if len(victims) < len(machines) {
 		return errMoved
 	}

@@ -1,6 +1,7 @@
 package servertest
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -101,6 +102,12 @@ func (s *Server) GroupStatus(group string) *outriggerpb.Group {
 	reply, err := outriggerpb.NewProviderServiceClient(s.Conn).Status(s.t.Context(), &outriggerpb.StatusRequest{Group: group})
 	require.NoError(s.t, err)
 	return reply.GetGroups()[0]
+}
+
+// Warnings gives the group's warnings, one to a line.
+func (s *Server) Warnings(group string) string {
+	s.t.Helper()
+	return strings.Join(s.GroupStatus(group).GetWarnings(), "\n")
 }
 
 // Increase calls NodeGroupIncreaseSize.

@@ -34,9 +34,7 @@ type Template struct {
 }
 
 // Sized reports whether anything gave the template's CPU and memory.
-func (t Template) Sized() bool {
-	return !t.Node.Status.Capacity.Cpu().IsZero() && !t.Node.Status.Capacity.Memory().IsZero()
-}
+func (t Template) Sized() bool { return providers.Sized(t.Node.Status.Capacity) }
 
 // Build makes the group's template. What was declared beats what was learned,
 // which beats what is computed. Of several shapes it promises only what all have.

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"time"
 
+	"github.com/outrigger-autoscaler/outrigger/providers"
 	"github.com/outrigger-autoscaler/outrigger/providers/aws"
 	"github.com/outrigger-autoscaler/outrigger/providers/aws/awssim"
 	"github.com/outrigger-autoscaler/outrigger/server/groups"
@@ -12,11 +13,11 @@ func awsBackend() groups.Backend {
 	const enabled, template = "k8s.io/cluster-autoscaler/enabled", "k8s.io/cluster-autoscaler/node-template/"
 	sim := awssim.New()
 	for _, group := range []awssim.Group{
-		{Name: "general", Min: 1, Max: 10, Desired: 2, InstanceType: "m5.large", Tags: map[string]string{"outrigger/price-per-hour": "0.096"}},
+		{Name: "general", Min: 1, Max: 10, Desired: 2, InstanceType: "m5.large", Tags: map[string]string{providers.PriceKey: "0.096"}},
 		{Name: "gpu", Max: 4, InstanceType: "g4dn.xlarge", Tags: map[string]string{
-			"outrigger/price-per-hour": "0.526", template + "label/" + aws.GPUs.Label: "nvidia-tesla-t4", template + "taint/nvidia.com/gpu": "present:NoSchedule",
+			providers.PriceKey: "0.526", template + "label/" + aws.GPUs.Label: "nvidia-tesla-t4", template + "taint/nvidia.com/gpu": "present:NoSchedule",
 		}},
-		{Name: "sold-out", Max: 5, InstanceType: "m5.large", LaunchError: awssim.SoldOut, Tags: map[string]string{"outrigger/price-per-hour": "0.035"}},
+		{Name: "sold-out", Max: 5, InstanceType: "m5.large", LaunchError: awssim.SoldOut, Tags: map[string]string{providers.PriceKey: "0.035"}},
 	} {
 		group.Tags[enabled] = "true"
 		group.LaunchDelay, group.BootTime, group.TerminateTime = time.Second, 2*time.Second, 2*time.Second

@@ -10,10 +10,8 @@ type Nodegroup struct {
 	Labels       map[string]string `json:"labels,omitempty"`
 	Tags         map[string]string `json:"tags,omitempty"`
 	Taints       []NodegroupTaint  `json:"taints,omitempty"`
-	AMIType      string            `json:"amiType,omitempty"`
 	CapacityType string            `json:"capacityType,omitempty"`
 	Version      string            `json:"version,omitempty"`
-	DiskSize     int               `json:"diskSize,omitempty"`
 }
 
 // NodegroupTaint has its effect as EKS spells it, such as NO_SCHEDULE.

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/pause"
 )
 
 // An action runs under the lock. The body it returns runs outside it, so it may
@@ -81,12 +83,8 @@ func (s *Sim) RoundTrip(r *http.Request) (*http.Response, error) {
 	// Encoding happens within the latency, so the simulator's CPU time barely shows in benchmarks.
 	header := http.Header{"Date": {result.date.UTC().Format(http.TimeFormat)}}
 	status, payload := result.service.encode(header, name, result.body, result.refusal)
-	if wait := time.Until(result.due); wait > 0 {
-		select {
-		case <-time.After(wait):
-		case <-r.Context().Done():
-			return nil, r.Context().Err()
-		}
+	if wait := time.Until(result.due); wait > 0 && !pause.For(r.Context(), wait) {
+		return nil, r.Context().Err()
 	}
 	if result.lost {
 		return nil, &net.OpError{Op: "read", Net: "tcp", Err: syscall.ECONNRESET}

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/pause"
 )
 
 // ReactionTime is how long the Controller takes to act on a change.
@@ -87,7 +89,7 @@ func (c *Controller) rouse() {
 }
 
 func (c *Controller) watch(kind Kind) {
-	for wait := time.Duration(0); sleep(c.ctx, wait); wait = ReactionTime {
+	for wait := time.Duration(0); pause.For(c.ctx, wait); wait = ReactionTime {
 		if stream, err := c.client.Resource(kind.Resource()).Watch(c.ctx, metav1.ListOptions{}); err == nil {
 			for range stream.ResultChan() {
 				c.rouse()
@@ -104,7 +106,7 @@ func (c *Controller) run(apis []API) {
 		case <-time.After(wait):
 		case <-c.ctx.Done():
 		}
-		if !sleep(c.ctx, ReactionTime) {
+		if !pause.For(c.ctx, ReactionTime) {
 			return
 		}
 		c.turn <- struct{}{}

@@ -1,7 +1,6 @@
 package machinesim
 
 import (
-	"context"
 	"errors"
 	"net"
 	"net/http"
@@ -88,13 +87,4 @@ func (s *Sim) serveWithFaults(c *Call) (*http.Response, error) {
 		_ = s.serve(c).Body.Close()
 	}
 	return nil, &net.OpError{Op: "read", Net: "tcp", Err: syscall.ECONNRESET}
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

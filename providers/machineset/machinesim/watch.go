@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/pause"
 )
 
 // historySize is how many changes a watch may fall behind before it has to list again.
@@ -112,7 +114,7 @@ func (w *watcher) follow() bool {
 
 func (w *watcher) send(events []event, lag time.Duration) bool {
 	for _, e := range events {
-		if lag > 0 && !sleep(w.call.request.Context(), time.Until(e.when.Add(lag))) {
+		if lag > 0 && !pause.For(w.call.request.Context(), time.Until(e.when.Add(lag))) {
 			return false
 		}
 		if json.NewEncoder(w.sink).Encode(e) != nil {
