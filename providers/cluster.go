@@ -10,6 +10,7 @@ import (
 type Cluster interface {
 	Records
 	// Nodes answers from memory. It fails if that may be out of date.
+	// A Node that it has given is never altered: a changed one is a new value.
 	Nodes() ([]*corev1.Node, error)
 	// SetProviderID and DeleteNode act on that very Node, never on a later one of its name.
 	SetProviderID(ctx context.Context, node *corev1.Node, providerID string) error

@@ -36,23 +36,26 @@ type Adapter struct {
 	steps      sync.WaitGroup
 	stepSlots  chan struct{}
 
-	// mu guards every pool's latest reading and progress. It is never held across a call.
+	// mu guards nodes, and every pool's latest reading and progress. It is never held across a call.
 	mu    sync.Mutex
 	reads uint64
+	nodes *nodeIndex
 }
 
 type pool struct {
 	name     string
-	ledger   ledger
+	ledger   *ledger
 	latest   *reading
 	progress map[string]*progress
+	// unmade is the progress of the machines that are still to be made.
+	unmade []*progress
 }
 
 // New makes an Adapter.
 func New(fleet Fleet, options Options) *Adapter {
 	a := &Adapter{
 		fleet: fleet, pace: options.Pace, cluster: options.Cluster, pools: map[string]*pool{},
-		stepSlots: make(chan struct{}, options.Pace.parallelism()),
+		stepSlots: make(chan struct{}, options.Pace.parallelism()), nodes: newNodeIndex(),
 	}
 	a.background, a.cancel = context.WithCancel(context.Background())
 	var records providers.Records = &MemoryRecords{}
@@ -60,7 +63,7 @@ func New(fleet Fleet, options Options) *Adapter {
 		records = options.Cluster
 	}
 	for _, name := range options.Pools {
-		a.pools[name] = &pool{name: name, progress: map[string]*progress{}, ledger: ledger{records, options.Name + "/" + name, make(chan struct{}, 1)}}
+		a.pools[name] = &pool{name: name, progress: map[string]*progress{}, ledger: newLedger(records, options.Name+"/"+name)}
 	}
 	return a
 }
@@ -110,7 +113,8 @@ func (a *Adapter) Groups(ctx context.Context, only ...string) ([]providers.Group
 		}
 		readings = append(readings, newReading(p, books[p.Name], order))
 	}
-	a.matchNodes(readings, nodes)
+	a.nodes.hold(nodes)
+	a.matchNodes(readings)
 	for _, r := range readings {
 		if p := a.pools[r.Name]; r.Err == nil && (p.latest == nil || p.latest.order < order) {
 			p.latest = r

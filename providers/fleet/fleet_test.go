@@ -64,7 +64,7 @@ type process struct {
 	t *testing.T
 }
 
-func start(t *testing.T, f *instant, cluster *fleettest.Cluster) process {
+func start(t *testing.T, f fleet.Fleet, cluster providers.Cluster) process {
 	adapter := fleet.New(f, fleet.Options{Name: "test", Pools: []string{pool}, Cluster: cluster})
 	t.Cleanup(func() { _ = adapter.Close() })
 	return process{adapter, t}

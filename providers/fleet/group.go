@@ -62,7 +62,7 @@ func (r *reading) shapes() []providers.Shape {
 	shapes := slices.Clone(r.Shapes)
 	seen := map[string]bool{}
 	for _, m := range r.machines {
-		sized := r.reported[m.Shape.Key].Node != "" || !m.Shape.Capacity.Cpu().IsZero() && !m.Shape.Capacity.Memory().IsZero()
+		sized := r.reported[m.Shape.Key].Node != "" || providers.Sized(m.Shape.Capacity)
 		if r.Reusable && sized && !m.Maintenance && !seen[m.Shape.Key] {
 			seen[m.Shape.Key], shapes = true, append(shapes, m.Shape)
 		}

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,56 +11,11 @@ import (
 	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
 )
 
-// nodeIndex finds the Nodes that a machine may be.
-type nodeIndex struct {
-	byProviderID, byHost map[string][]*corev1.Node
-	byUUID               map[uuid.UUID][]*corev1.Node
-}
-
-func indexNodes(nodes []*corev1.Node) nodeIndex {
-	index := nodeIndex{map[string][]*corev1.Node{}, map[string][]*corev1.Node{}, map[uuid.UUID][]*corev1.Node{}}
-	for _, node := range nodes {
-		id, host := providerid.Parse(node.Spec.ProviderID).Name, providerid.Host(node.Name)
-		index.byProviderID[id] = append(index.byProviderID[id], node)
-		index.byHost[host] = append(index.byHost[host], node)
-		if system, known := systemUUID(node.Status.NodeInfo.SystemUUID); known {
-			index.byUUID[system] = append(index.byUUID[system], node)
-		}
-	}
-	return index
-}
-
-// systemUUID gives one value for the three byte orders in which firmware, BMCs and kernels print a UUID.
-func systemUUID(text string) (id uuid.UUID, known bool) {
-	id, err := uuid.Parse(strings.TrimSpace(text))
-	if err != nil || id == uuid.Nil || id == uuid.Max {
-		return id, false
-	}
-	swap := func(u uuid.UUID) uuid.UUID {
-		slices.Reverse(u[0:4])
-		slices.Reverse(u[4:6])
-		slices.Reverse(u[6:8])
-		return u
-	}
-	reverse := func(u uuid.UUID) uuid.UUID {
-		slices.Reverse(u[:])
-		return u
-	}
-	least := id
-	// Each order of the ring is reached from every other, so all spellings have the same least.
-	for u, i := id, 0; i < 8; i++ {
-		if u = []func(uuid.UUID) uuid.UUID{swap, reverse}[i%2](u); slices.Compare(u[:], least[:]) < 0 {
-			least = u
-		}
-	}
-	return least, true
-}
-
 // named lists the Nodes whose providerID is the machine's.
-func (x nodeIndex) named(m *machine, scheme string) (nodes []*corev1.Node) {
-	for _, id := range slices.Compact([]providerid.ID{providerid.Parse(m.ProviderID), providerid.Parse(scheme + m.ID)}) {
+func (x *nodeIndex) named(m *machine) (nodes []*corev1.Node) {
+	for _, id := range slices.Compact([]providerid.ID{m.id, m.usualID}) {
 		for _, node := range x.byProviderID[id.Name] {
-			if providerid.Parse(node.Spec.ProviderID).Same(id) {
+			if x.known[node].id.Same(id) {
 				nodes = append(nodes, node)
 			}
 		}
@@ -68,19 +24,15 @@ func (x nodeIndex) named(m *machine, scheme string) (nodes []*corev1.Node) {
 }
 
 // alike lists the Nodes that share the machine's UUID or name, and those of them that nothing contradicts.
-func (x nodeIndex) alike(m *machine) (all, likely []*corev1.Node) {
-	own, hasUUID := systemUUID(m.UUID)
-	if hasUUID {
-		all, likely = slices.Clone(x.byUUID[own]), slices.Clone(x.byUUID[own])
-	}
-	for _, node := range x.byHost[providerid.Host(m.NodeName)] {
-		_, nodeHasUUID := systemUUID(node.Status.NodeInfo.SystemUUID)
+func (x *nodeIndex) alike(m *machine) (all, likely []*corev1.Node) {
+	all, likely = slices.Clone(x.byUUID[m.uuid]), slices.Clone(x.byUUID[m.uuid])
+	for _, node := range x.byHost[m.host] {
 		switch exact := strings.EqualFold(node.Name, m.NodeName); {
 		case slices.Contains(all, node):
 			if exact {
 				return []*corev1.Node{node}, []*corev1.Node{node} // some boards share one UUID
 			}
-		case exact && (!hasUUID || !nodeHasUUID):
+		case exact && (m.uuid == uuid.Nil || x.known[node].uuid == uuid.Nil):
 			all, likely = append(all, node), append(likely, node)
 		default:
 			all = append(all, node)
@@ -91,48 +43,76 @@ func (x nodeIndex) alike(m *machine) (all, likely []*corev1.Node) {
 
 // matchNodes ties each machine to its Node: by providerID, or else where
 // machine and Node have only each other by name or UUID. The caller holds mu.
-func (a *Adapter) matchNodes(readings []*reading, nodes []*corev1.Node) {
-	index := indexNodes(nodes)
-	// The machines of pools that were not read this time can still be rivals for a Node.
-	all := slices.Clone(readings)
-	for name, p := range a.pools {
-		if p.latest != nil && !slices.ContainsFunc(readings, func(r *reading) bool { return r.Name == name }) {
-			all = append(all, p.latest)
+func (a *Adapter) matchNodes(readings []*reading) {
+	// schemes has the machines that no Node names, and contested the Nodes that they may be.
+	schemes, contested := map[*machine]string{}, map[*corev1.Node]bool{}
+	for _, r := range readings {
+		for _, m := range r.machines {
+			if named := a.nodes.named(m); len(named) > 0 {
+				m.node = slices.MaxFunc(named, func(a, b *corev1.Node) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+				// With a mistyped BMC address, draining one Node would power off another.
+				if twins := a.nodes.byUUID[m.uuid]; r.Reusable && len(twins) > 0 && !slices.Contains(twins, m.node) {
+					m.suspect = firstName(twins)
+				}
+				continue
+			}
+			alike, _ := a.nodes.alike(m)
+			for _, node := range alike {
+				schemes[m], contested[node] = r.Scheme, true
+			}
 		}
 	}
-	taken, suitors := map[*corev1.Node]bool{}, map[*corev1.Node]int{}
-	for _, r := range all {
-		for _, m := range r.machines {
-			named := index.named(m, r.Scheme)
+	if len(contested) == 0 {
+		return
+	}
+	taken, suitors := a.rivalry(readings, slices.Collect(maps.Keys(contested)))
+	for m, scheme := range schemes {
+		another := func(node *corev1.Node) bool { return taken[node] || strings.HasPrefix(node.Spec.ProviderID, scheme) }
+		alike, likely := a.nodes.alike(m)
+		alike, likely = slices.DeleteFunc(alike, another), slices.DeleteFunc(likely, another)
+		if len(likely) == 1 && suitors[likely[0]] == 1 {
+			m.node = likely[0]
+		} else if len(alike) > 0 {
+			m.suspect = firstName(alike)
+		}
+	}
+}
+
+// rivalry says, of the given Nodes at least, which have a machine's providerID, and how many other machines each is likely to be.
+func (a *Adapter) rivalry(readings []*reading, nodes []*corev1.Node) (taken map[*corev1.Node]bool, suitors map[*corev1.Node]int) {
+	// The machines of pools that were not read this time can still be rivals for a Node.
+	all := map[string][]*machine{}
+	for name, p := range a.pools {
+		if p.latest != nil {
+			all[name] = p.latest.machines
+		}
+	}
+	for _, r := range readings {
+		all[r.Name] = r.machines
+	}
+	contested := newNodeIndex()
+	contested.hold(nodes)
+	taken, suitors = map[*corev1.Node]bool{}, map[*corev1.Node]int{}
+	for _, machines := range all {
+		for _, m := range machines {
+			if !contested.touches(m) {
+				continue
+			}
+			named := a.nodes.named(m)
 			for _, node := range named {
 				taken[node] = true
 			}
 			if len(named) == 0 {
-				_, likely := index.alike(m)
+				_, likely := a.nodes.alike(m)
 				for _, node := range likely {
 					suitors[node]++
 				}
 			}
 		}
 	}
-	for _, r := range readings {
-		for _, m := range r.machines {
-			if named := index.named(m, r.Scheme); len(named) > 0 {
-				m.node = slices.MaxFunc(named, func(a, b *corev1.Node) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-				// With a mistyped BMC address, draining one Node would power off another.
-				if own, known := systemUUID(m.UUID); r.Reusable && known && len(index.byUUID[own]) > 0 && !slices.Contains(index.byUUID[own], m.node) {
-					m.suspect = slices.MinFunc(index.byUUID[own], func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) }).Name
-				}
-				continue
-			}
-			another := func(node *corev1.Node) bool { return taken[node] || strings.HasPrefix(node.Spec.ProviderID, r.Scheme) }
-			alike, likely := index.alike(m)
-			alike, likely = slices.DeleteFunc(alike, another), slices.DeleteFunc(likely, another)
-			if len(likely) == 1 && suitors[likely[0]] == 1 {
-				m.node = likely[0]
-			} else if len(alike) > 0 {
-				m.suspect = slices.MinFunc(alike, func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) }).Name
-			}
-		}
-	}
+	return taken, suitors
+}
+
+func firstName(nodes []*corev1.Node) string {
+	return slices.MinFunc(nodes, func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) }).Name
 }

@@ -49,6 +49,12 @@ func (p *pool) observe(now time.Time) {
 		}
 	}
 	maps.DeleteFunc(p.progress, func(id string, known *progress) bool { return !listed[id] && !known.stepping })
+	p.unmade = nil
+	for _, known := range p.progress {
+		if known.goal == Starting && known.madeAt.IsZero() {
+			p.unmade = append(p.unmade, known)
+		}
+	}
 }
 
 func (p *pool) track(m *machine, now time.Time) {

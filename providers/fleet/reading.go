@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
@@ -30,6 +31,9 @@ type reading struct {
 
 type machine struct {
 	Member
+	traits
+	// usualID is the providerID that it would have if its Member gave none.
+	usualID providerid.ID
 	// stored is its entry in the book, and goal what that and the machine's own mark add up to.
 	stored entry
 	goal   Goal
@@ -59,12 +63,13 @@ func newReading(p Pool, b *book, order uint64) *reading {
 	return r
 }
 
-func (r *reading) add(member Member, stored entry) *machine {
+func (r *reading) add(member Member, stored entry) {
 	member.ProviderID = cmp.Or(member.ProviderID, r.Scheme+member.ID)
 	if r.Reusable {
 		member.Shape.Key = cmp.Or(member.Shape.Key, stored.Shape, r.Scheme+member.ID)
 	}
 	m := &machine{Member: member, stored: stored, goal: cmp.Or(member.Goal, stored.Goal)}
+	m.traits, m.usualID = traitsOf(member.ProviderID, member.NodeName, member.UUID), providerid.Parse(r.Scheme+member.ID)
 	switch {
 	case m.Maintenance:
 		m.goal = "" // a removal that resumed afterwards would come with no drain
@@ -76,7 +81,6 @@ func (r *reading) add(member Member, stored entry) *machine {
 		m.goal = Running
 	}
 	r.machines = append(r.machines, m)
-	return m
 }
 
 // isMember leaves out a host that someone else powered on until it has a Node:
@@ -95,6 +99,14 @@ func (m *machine) abandoned() bool {
 // the autoscaler gives up no machine that a Node without one may be, in any group.
 func (m *machine) tended() bool {
 	return m.isMember() || m.abandoned() || !m.Maintenance && m.node != nil && m.node.Spec.ProviderID == ""
+}
+
+func (r *reading) byID() map[string]*machine {
+	machines := make(map[string]*machine, len(r.machines))
+	for _, m := range r.machines {
+		machines[m.ID] = m
+	}
+	return machines
 }
 
 func (r *reading) target() int {

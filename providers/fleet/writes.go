@@ -36,13 +36,12 @@ func (a *Adapter) Resize(ctx context.Context, group string, from, to int) error 
 // Remove implements providers.Provider.
 func (a *Adapter) Remove(ctx context.Context, group string, machines []string) error {
 	return a.write(ctx, group, func(r *reading, b *book) error {
+		listed := r.byID()
 		for _, id := range machines {
-			i := slices.IndexFunc(r.machines, func(m *machine) bool { return m.ID == id && m.isMember() })
-			if i < 0 {
-				return providers.Errorf(providers.ErrConflict, "%s has left the group", id)
-			}
-			m, e := r.machines[i], b.Machines[id]
+			m, e := listed[id], b.Machines[id]
 			switch {
+			case m == nil || !m.isMember():
+				return providers.Errorf(providers.ErrConflict, "%s has left the group", id)
 			case m.suspect != "":
 				return providers.Errorf(providers.ErrRefused, "%s may be Node %s, which has not been drained", id, m.suspect)
 			case r.Reusable && e.Goal == Starting && !e.Claimed:
@@ -130,10 +129,7 @@ func (r *reading) amend(b *book) {
 
 // with is the same listing and Nodes, joined with a later book.
 func (r *reading) with(b *book) *reading {
-	before := make(map[string]*machine, len(r.machines))
-	for _, m := range r.machines {
-		before[m.ID] = m
-	}
+	before := r.byID()
 	// A VM that has left the book since is gone. Written down again, it would be made again.
 	listed := r.Pool
 	listed.Members = slices.DeleteFunc(slices.Clone(listed.Members), func(m Member) bool {
@@ -167,8 +163,8 @@ func (a *Adapter) room(r *reading) int {
 	}
 	free, now := a.pace.parallelism(), time.Now()
 	for _, p := range a.pools {
-		for _, known := range p.progress {
-			if known.goal == Starting && known.madeAt.IsZero() && known.failure(a.pace.Timeouts, now) == nil {
+		for _, known := range p.unmade {
+			if known.failure(a.pace.Timeouts, now) == nil {
 				free--
 			}
 		}
