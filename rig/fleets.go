@@ -85,7 +85,7 @@ func (r Rack) Serve(ctx context.Context, p *Process, listener net.Listener) erro
 	return serve(ctx, p, listener, providers.GPUs{}, func(cluster providers.Cluster, config Config) (providers.Provider, error) {
 		group := r.group
 		group.Max = cmp.Or(config.max(group.Name), group.Max)
-		return baremetal.New(baremetal.Config{Groups: []baremetal.GroupConfig{group}}, "", cluster, p.Reach(r.Sim))
+		return baremetal.Connect(ctx, baremetal.Config{Groups: []baremetal.GroupConfig{group}, Transport: p.Reach(r.Sim)}, "", "", cluster)
 	})
 }
 

@@ -41,7 +41,7 @@ func TestCheckTellsASlowBMCFromADeadOne(t *testing.T) {
 		}
 		sim.SetLatency(time.Second)
 		sim.SetFaults("dead", redfishsim.Faults{Hang: true})
-		provider, err := baremetal.New(baremetal.Config{Groups: []baremetal.GroupConfig{rack}}, "", &fleettest.Cluster{}, sim)
+		provider, err := baremetal.Connect(t.Context(), baremetal.Config{Groups: []baremetal.GroupConfig{rack}, Transport: sim}, "", "", &fleettest.Cluster{})
 		require.NoError(t, err)
 		faults := faultsOf(t, provider)
 		require.Len(t, faults, 1)

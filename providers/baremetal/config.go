@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -21,6 +22,9 @@ type Config struct {
 	Access     `yaml:",inline"`
 	fleet.Pace `yaml:",inline"`
 	Groups     []GroupConfig `yaml:"groups"`
+
+	// Transport carries Redfish to BMCs simulated in this process. No file can set it.
+	Transport http.RoundTripper `yaml:"-"`
 }
 
 // Access is how to log in to a BMC. A host's beats its group's, which beats the back end's.
@@ -38,12 +42,11 @@ func (c *Config) Validate() error {
 	if len(c.Groups) == 0 {
 		return errors.New("groups: at least one is required")
 	}
-	groups, claims := map[string]bool{}, claims{}
+	if name, twice := providers.Repeated(c.Groups, func(g GroupConfig) string { return g.Name }); twice {
+		return fmt.Errorf("group %q is named twice", name)
+	}
+	claims := claims{}
 	for _, group := range c.Groups {
-		if groups[group.Name] {
-			return fmt.Errorf("group %q is named twice", group.Name)
-		}
-		groups[group.Name] = true
 		for _, host := range group.Hosts {
 			if host.or(group.Access).or(c.Access).Credentials == nil {
 				return fmt.Errorf("credentials: none are given for host %s, its group or the back end", host.Name)
@@ -130,7 +133,7 @@ type HostConfig struct {
 
 // Validate implements the config file's check.
 func (h *HostConfig) Validate() error {
-	kind, _, hasScheme := strings.Cut(h.ProviderID, "://")
+	id := providerid.Parse(h.ProviderID)
 	switch {
 	case len(validation.IsDNS1123Subdomain(h.id())) > 0:
 		return fmt.Errorf("name: %.80q is not a host name of letters, digits, hyphens and dots", h.Name)
@@ -138,7 +141,7 @@ func (h *HostConfig) Validate() error {
 		return fmt.Errorf("nodeName: %.80q is not a Node's name of letters, digits, hyphens and dots", h.NodeName)
 	case h.BMC.host == "":
 		return errors.New("bmc: the address is required, as in redfish://10.0.0.5/redfish/v1/Systems/1 or ipmi://10.0.0.5")
-	case h.ProviderID != "" && (!hasScheme || kind == "" || providerid.Parse(h.ProviderID).Name == "" || strings.ContainsAny(h.ProviderID, " \t\r\n")):
+	case h.ProviderID != "" && (id.Scheme == "" || id.Name == "" || strings.ContainsAny(h.ProviderID, " \t\r\n")):
 		return fmt.Errorf("providerID: %.80q is not of the form metal3://namespace/host/machine", h.ProviderID)
 	case h.TLS != nil && h.BMC.protocol != https:
 		return errors.New("tls: has no use, since this BMC is not reached over HTTPS")

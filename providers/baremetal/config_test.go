@@ -115,7 +115,7 @@ func TestConnectChecksAccessAndFiles(t *testing.T) {
 		"no PEM certificate": {TLS: &baremetal.TLS{CAFile: username}},
 	} {
 		s.group(rack).Access = access
-		_, err := baremetal.New(s.settings, "", s.cluster, s.transport)
+		_, err := baremetal.Connect(t.Context(), s.settings, "", "", s.cluster)
 		require.ErrorContains(t, err, reason)
 		assert.NotContains(t, err.Error(), "calvin")
 	}

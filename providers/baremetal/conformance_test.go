@@ -89,7 +89,9 @@ func (s *site) addOn(names ...string) {
 }
 
 func (s *site) Backend() groups.Backend {
-	provider, err := baremetal.New(s.settings, "", s.cluster, s.transport)
+	settings := s.settings
+	settings.Transport = s.transport
+	provider, err := baremetal.Connect(s.t.Context(), settings, "", "", s.cluster)
 	require.NoError(s.t, err)
 	return groups.Backend{Name: "baremetal", Provider: provider}
 }

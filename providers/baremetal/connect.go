@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 
 	"github.com/outrigger-autoscaler/outrigger/internal/providerid"
 	"github.com/outrigger-autoscaler/outrigger/providers"
@@ -21,11 +20,6 @@ const (
 
 // Connect checks the settings and their files. It calls no BMC.
 func Connect(_ context.Context, settings Config, _, prefix string, cluster providers.Cluster) (providers.Provider, error) {
-	return New(settings, prefix, cluster, nil)
-}
-
-// New is Connect with Redfish sent through a transport, if that is not nil.
-func New(settings Config, prefix string, cluster providers.Cluster, transport http.RoundTripper) (providers.Provider, error) {
 	if cluster == nil {
 		return nil, errors.New("bare metal needs cluster access: give --kubeconfig or a service account that may " +
 			"list, watch, patch and delete nodes, and get, create and update configmaps in its namespace")
@@ -48,7 +42,7 @@ func New(settings Config, prefix string, cluster providers.Cluster, transport ht
 			if devices[name] == nil {
 				devices[name] = newDevice()
 			}
-			h := &host{HostConfig: config, device: devices[name], driver: &redfishDriver{address: config.BMC, tls: config.TLS, transport: transport}}
+			h := &host{HostConfig: config, device: devices[name], driver: &redfishDriver{address: config.BMC, tls: config.TLS, transport: settings.Transport}}
 			if config.BMC.protocol == ipmi {
 				h.driver = &ipmiDriver{address: config.BMC}
 			}

@@ -3,10 +3,7 @@ package baremetal
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
-	"unicode"
 
 	"github.com/outrigger-autoscaler/outrigger/internal/textfile"
 )
@@ -59,19 +56,8 @@ func (c *Credentials) readPart(part, file, variable string) (value string, err e
 	if c.Directory != "" {
 		file = filepath.Join(c.Directory, part)
 	}
-	// The variable goes unnamed, in case the password itself was put there.
-	value, source := os.Getenv(variable), "the variable that "+part+"Env names"
-	if file != "" {
-		source = file
-		if value, err = textfile.Read(file); err != nil {
-			return "", fmt.Errorf("credentials: %w", err)
-		}
-	}
-	switch value = strings.TrimSpace(value); {
-	case value == "":
-		return "", fmt.Errorf("credentials: %s holds no %s", source, part)
-	case strings.ContainsFunc(value, unicode.IsControl):
-		return "", fmt.Errorf("credentials: %s must hold the %s alone, as one line of UTF-8", source, part)
+	if value, err = textfile.Secret(part, file, variable); err != nil {
+		return "", fmt.Errorf("credentials: %w", err)
 	}
 	return value, nil
 }

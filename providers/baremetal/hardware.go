@@ -9,8 +9,6 @@ import (
 
 	"github.com/stmcginnis/gofish/common"
 	"github.com/stmcginnis/gofish/redfish"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
@@ -37,11 +35,8 @@ func (h hardware) shape() providers.Shape {
 	if !h.sized() {
 		return providers.Shape{}
 	}
-	memory := resource.NewQuantity(h.mebibytes<<20, resource.BinarySI)
-	return providers.Shape{
-		Key:      fmt.Sprintf("%.60s, %d threads, %s", cmp.Or(h.model, "host"), h.threads, memory),
-		Capacity: corev1.ResourceList{corev1.ResourceCPU: *resource.NewQuantity(h.threads, resource.DecimalSI), corev1.ResourceMemory: *memory},
-	}
+	capacity := providers.Capacity(h.threads, h.mebibytes<<20, 0)
+	return providers.Shape{Key: fmt.Sprintf("%.60s, %d threads, %s", cmp.Or(h.model, "host"), h.threads, capacity.Memory()), Capacity: capacity}
 }
 
 // summary is what every read of a system says of its size.

@@ -55,6 +55,7 @@ type lookup struct {
 	lists sync.Map
 }
 
+// pending is not a sync.OnceValues, since waiting on that would stop the clock of testing/synctest.
 type pending[T any] struct {
 	done  chan struct{}
 	value *T

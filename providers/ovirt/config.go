@@ -51,10 +51,8 @@ func (c *Config) Validate() error {
 	case len(c.Groups) == 0:
 		return errors.New("groups: at least one is required")
 	}
-	for i, group := range c.Groups {
-		if slices.ContainsFunc(c.Groups[:i], func(other GroupConfig) bool { return strings.EqualFold(other.Name, group.Name) }) {
-			return fmt.Errorf("group %q is named twice", group.Name)
-		}
+	if name, twice := providers.Repeated(c.Groups, func(g GroupConfig) string { return strings.ToLower(g.Name) }); twice {
+		return fmt.Errorf("group %q is named twice", name)
 	}
 	return c.Pace.Validate()
 }

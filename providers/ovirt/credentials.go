@@ -4,30 +4,16 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net/http"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/outrigger-autoscaler/outrigger/internal/textfile"
 )
 
-func (c *Config) password() (password string, err error) {
-	source := "passwordEnv: the variable that it names"
-	switch {
-	case c.Password != "":
-		password = c.Password
-	case c.PasswordEnv != "":
-		password = os.Getenv(c.PasswordEnv)
-	default:
-		source = "passwordFile: " + c.PasswordFile
-		if password, err = textfile.Read(c.PasswordFile); err != nil {
-			return "", fmt.Errorf("passwordFile: %w", err)
-		}
+func (c *Config) password() (string, error) {
+	if c.Password != "" {
+		return c.Password, nil
 	}
-	if password = strings.TrimSpace(password); password == "" || strings.Contains(password, "\n") {
-		return "", fmt.Errorf("%s must hold the password, on one line", source)
-	}
-	return password, nil
+	return textfile.Secret("password", c.PasswordFile, c.PasswordEnv)
 }
 
 func (c *Config) transport() (http.RoundTripper, error) {

@@ -6,7 +6,6 @@ import (
 
 	sdk "github.com/ovirt/go-ovirt"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
@@ -122,14 +121,7 @@ func (p *plan) shapes() []providers.Shape {
 	if p.memory == 0 {
 		return nil
 	}
-	capacity := corev1.ResourceList{
-		corev1.ResourceCPU:    *resource.NewQuantity(p.cpus, resource.DecimalSI),
-		corev1.ResourceMemory: *resource.NewQuantity(p.memory, resource.BinarySI),
-	}
-	if p.bootBytes > 0 {
-		capacity[corev1.ResourceEphemeralStorage] = *resource.NewQuantity(p.bootBytes, resource.BinarySI)
-	}
-	return []providers.Shape{{Key: p.key(), Capacity: capacity}}
+	return []providers.Shape{{Key: p.key(), Capacity: providers.Capacity(p.cpus, p.memory, p.bootBytes)}}
 }
 
 // shapeOf keeps a VM that was resized, or made from an older template, from teaching us what the next will be like.

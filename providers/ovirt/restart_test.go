@@ -1,10 +1,7 @@
 package ovirt_test
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -14,48 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/outrigger-autoscaler/outrigger/providers"
+	"github.com/outrigger-autoscaler/outrigger/providers/fleet/fleettest"
 	"github.com/outrigger-autoscaler/outrigger/server/servertest"
 )
-
-var errKilled = errors.New("killed")
-
-// doomed is a process's way to the engine and the cluster. It dies just before or just after one of its writes.
-type doomed struct {
-	providers.Cluster
-	engine http.RoundTripper
-	left   atomic.Int32
-}
-
-func (d *doomed) dead() bool { return d.left.Load() < 0 }
-
-func (d *doomed) write(effect func() error) error {
-	if d.left.Add(-1) < 0 {
-		return errKilled
-	}
-	if err := effect(); d.left.Add(-1) >= 0 {
-		return err
-	}
-	return errKilled
-}
-
-func (d *doomed) RoundTrip(r *http.Request) (reply *http.Response, err error) {
-	if r.Method == http.MethodGet && !d.dead() {
-		return d.engine.RoundTrip(r)
-	}
-	if err := d.write(func() error { reply, err = d.engine.RoundTrip(r); return err }); err != nil { //nolint:bodyclose // it is in memory
-		return nil, err
-	}
-	return reply, nil
-}
-
-func (d *doomed) Save(ctx context.Context, key string, record providers.Record) error {
-	return d.write(func() error { return d.Cluster.Save(ctx, key, record) })
-}
-
-func (d *doomed) DeleteNode(ctx context.Context, node *corev1.Node) error {
-	return d.write(func() error { return d.Cluster.DeleteNode(ctx, node) })
-}
 
 // killAtEachStep prepares a site, makes a request of a process that dies at its first, second... step, and checks what the next process makes of it.
 func killAtEachStep(t *testing.T, prepare func(*site), request func(*site, *servertest.Server) error, check func(t *testing.T, e *site, s *servertest.Server, accepted bool)) {
@@ -69,18 +27,18 @@ func killAtEachStep(t *testing.T, prepare func(*site), request func(*site, *serv
 						e.withCluster()
 					}
 					prepare(e)
-					mortal, d := *e, &doomed{Cluster: e.cluster, engine: e.Sim}
-					d.left.Store(step)
+					mortal, d := *e, fleettest.NewMortal(e.cluster, e.Sim)
+					d.DieAfter(step)
 					if mortal.settings.Transport = d; withCluster {
 						mortal.cluster = d
 					}
 					s := mortal.serve()
 					// Without a cluster, a request is safe only once the engine has it.
-					accepted := request(e, s) == nil && (withCluster || !d.dead())
-					for waited := time.Duration(0); waited < settle && !d.dead(); waited += time.Second {
+					accepted := request(e, s) == nil && (withCluster || !d.Dead())
+					for waited := time.Duration(0); waited < settle && !d.Dead(); waited += time.Second {
 						s.Pass(time.Second)
 					}
-					died = d.dead()
+					died = d.Dead()
 					s.Stop()
 
 					s = e.serve()

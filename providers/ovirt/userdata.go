@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/outrigger-autoscaler/outrigger/internal/textfile"
 )
@@ -80,14 +80,11 @@ func (g *GroupConfig) render(name, providerID string) (text string, err error) {
 var placeholder = regexp.MustCompile(`(?i)\$\{ *outrigger\.(\w*) *\}`)
 
 func (g *GroupConfig) substitute(text, name, providerID string) (string, error) {
-	var labels, taints []string
-	for _, key := range slices.Sorted(maps.Keys(g.Labels)) {
-		labels = append(labels, key+"="+g.Labels[key])
-	}
+	var taints []string
 	for _, taint := range g.Taints {
 		taints = append(taints, (*corev1.Taint)(&taint).ToString())
 	}
-	values := map[string]string{"name": name, "providerid": providerID, "labels": strings.Join(labels, ","), "taints": strings.Join(taints, ",")}
+	values := map[string]string{"name": name, "providerid": providerID, "labels": labels.Set(g.Labels).String(), "taints": strings.Join(taints, ",")}
 	var err error
 	text = placeholder.ReplaceAllStringFunc(text, func(found string) string {
 		value, known := values[strings.ToLower(placeholder.FindStringSubmatch(found)[1])]

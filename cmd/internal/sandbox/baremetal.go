@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -23,6 +24,6 @@ func baremetalBackend() (groups.Backend, error) {
 		}
 		rack.Hosts = append(rack.Hosts, host)
 	}
-	provider, err := baremetal.New(baremetal.Config{Groups: []baremetal.GroupConfig{rack}}, "", sim.Join(&fleettest.Cluster{}), sim)
+	provider, err := baremetal.Connect(context.Background(), baremetal.Config{Groups: []baremetal.GroupConfig{rack}, Transport: sim}, "", "", sim.Join(&fleettest.Cluster{}))
 	return groups.Backend{Name: "baremetal", Provider: provider}, err
 }

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"time"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/pause"
 )
 
 var errDropped = errors.New("the connection was dropped")
@@ -38,15 +40,8 @@ func (s *Sim) serve(w http.ResponseWriter, r *http.Request) error {
 	if faults.Hang {
 		<-r.Context().Done()
 	}
-	// Selects on timers that have already run out can crash the race detector inside synctest.
-	if latency > 0 {
-		select {
-		case <-r.Context().Done():
-		case <-time.After(latency):
-		}
-	}
 	switch {
-	case r.Context().Err() != nil:
+	case !pause.For(r.Context(), latency):
 		return r.Context().Err()
 	case faults.Down:
 		return errDropped
