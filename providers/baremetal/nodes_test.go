@@ -79,7 +79,7 @@ func TestAnUncertainMatchChangesNothing(t *testing.T) {
 				}
 				server.Pass(20 * time.Minute)
 				servertest.RequireCode(t, codes.FailedPrecondition, server.DeleteMadeUp(rack, "unregistered", id("a")))
-				assert.Contains(t, warnings(server), "a may be Node "+nodes[0].Name)
+				assert.Contains(t, server.Warnings(rack), "a may be Node "+nodes[0].Name)
 				for _, node := range nodes {
 					assert.Empty(t, s.nodes.Node(node.Name).Spec.ProviderID)
 				}
@@ -101,7 +101,7 @@ func TestSwappedBMCAddressesPowerNothingOff(t *testing.T) {
 		servertest.RequireCode(t, codes.FailedPrecondition, server.Delete(rack, id("a")))
 		server.Pass(settleTime)
 		assert.Equal(t, []string{"a", "b"}, s.poweredOn())
-		assert.Contains(t, warnings(server), "a has the BMC of Node b")
+		assert.Contains(t, server.Warnings(rack), "a has the BMC of Node b")
 	})
 }
 
@@ -124,7 +124,7 @@ func TestAHostThatSomeoneElsePoweredOffKeepsItsNode(t *testing.T) {
 				assert.Equal(t, before, s.nodes.Node("a"))
 				assert.Empty(t, s.poweredOn())
 				assert.Zero(t, server.Target(rack))
-				assert.Contains(t, warnings(server), "a is no spare while its Node is cordoned")
+				assert.Contains(t, server.Warnings(rack), "a is no spare while its Node is cordoned")
 				servertest.RequireCode(t, codes.FailedPrecondition, server.Increase(rack, 1))
 
 				s.editNode("a", func(node *corev1.Node) { node.Spec.Unschedulable = false })

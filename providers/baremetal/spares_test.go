@@ -1,7 +1,6 @@
 package baremetal_test
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -14,10 +13,6 @@ import (
 	"github.com/outrigger-autoscaler/outrigger/providers/baremetal/redfishsim"
 	"github.com/outrigger-autoscaler/outrigger/server/servertest"
 )
-
-func warnings(server *servertest.Server) string {
-	return strings.Join(server.GroupStatus(rack).GetWarnings(), "\n")
-}
 
 func TestSparesRotateAcrossRestarts(t *testing.T) {
 	onSite(t, func(t *testing.T, s *site) {
@@ -51,7 +46,7 @@ func TestAHostThatFailedToBootIsPassedOver(t *testing.T) {
 
 				server = s.serve()
 				assert.Equal(t, [2]int{0, 1}, server.Bounds()[rack])
-				assert.Contains(t, warnings(server), "a failed to boot")
+				assert.Contains(t, server.Warnings(rack), "a failed to boot")
 				require.NoError(t, server.Increase(rack, 1))
 				server.Pass(time.Hour)
 				assert.Equal(t, []string{"b"}, s.poweredOn())
@@ -77,8 +72,8 @@ func TestUnreachableIsNeitherOffNorSpare(t *testing.T) {
 				assert.Equal(t, [2]int{0, 2}, server.Bounds()[rack])
 				assert.Len(t, server.Instances(rack), 2)
 				assert.NotNil(t, s.nodes.Node("leaving"))
-				assert.Contains(t, warnings(server), "dark is in an unknown state")
-				assert.NotContains(t, warnings(server), "<html>")
+				assert.Contains(t, server.Warnings(rack), "dark is in an unknown state")
+				assert.NotContains(t, server.Warnings(rack), "<html>")
 
 				s.SetFaults("leaving", redfishsim.Faults{})
 				server.Pass(5 * time.Minute)
@@ -160,7 +155,7 @@ func TestAHostThatLeftTheConfigComesBackAsNobodys(t *testing.T) {
 			server.Pass(10 * time.Minute)
 		}
 		assert.Equal(t, []string{"On"}, s.State("repaired").Resets)
-		assert.Contains(t, warnings(server), "repaired was powered on by someone else")
+		assert.Contains(t, server.Warnings(rack), "repaired was powered on by someone else")
 	})
 }
 
@@ -198,7 +193,7 @@ func TestOnlyWhatWePoweredOnMayGoWithoutANode(t *testing.T) {
 
 		server = s.serve()
 		assert.Equal(t, []string{id("ours")}, server.Running(rack))
-		assert.Contains(t, warnings(server), "theirs was powered on by someone else")
+		assert.Contains(t, server.Warnings(rack), "theirs was powered on by someone else")
 		servertest.RequireCode(t, codes.InvalidArgument, server.DeleteMadeUp(rack, "unregistered", id("theirs")))
 		require.NoError(t, server.DeleteMadeUp(rack, "unregistered", id("ours")))
 		server.Pass(time.Hour)

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/outrigger-autoscaler/outrigger/internal/pause"
 	"github.com/outrigger-autoscaler/outrigger/providers"
 )
 
@@ -24,7 +23,9 @@ type slowRecords struct {
 }
 
 func (s *slowRecords) Save(ctx context.Context, key string, record providers.Record) error {
-	if !pause.For(ctx, time.Second) {
+	select {
+	case <-time.After(time.Second):
+	case <-ctx.Done():
 		return ctx.Err()
 	}
 	if s.refusal != nil {

@@ -110,10 +110,6 @@ func nodeOf(vm ovirtsim.VM, providerID string) *corev1.Node {
 	}
 }
 
-func warnings(s *servertest.Server) string {
-	return strings.Join(s.GroupStatus(workers).GetWarnings(), "\n")
-}
-
 func writeFile(t *testing.T, text string) string {
 	path := filepath.Join(t.TempDir(), "file")
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))

@@ -47,8 +47,8 @@ func TestAVMWithoutOurMarkIsNeverTouched(t *testing.T) {
 		s := e.serve()
 		assert.Zero(t, s.Target(workers))
 		assert.Empty(t, s.Owner(vm.ProviderID()))
-		assert.Contains(t, warnings(s), c.warning)
-		assert.Equal(t, c.warning == "", warnings(s) == "")
+		assert.Contains(t, s.Warnings(workers), c.warning)
+		assert.Equal(t, c.warning == "", s.Warnings(workers) == "")
 		servertest.RequireCode(t, codes.InvalidArgument, s.Delete(workers, vm.ProviderID()))
 		s.Pass(settle)
 		assert.Zero(t, e.Calls(ovirtsim.Writes...))
@@ -95,7 +95,7 @@ func TestAProtectedVMIsLeftRunning(t *testing.T) {
 		require.NoError(t, s.Delete(workers, vms[0].ID))
 		s.Pass(settle)
 		assert.Equal(t, "up", e.VMs()[0].Status)
-		assert.Contains(t, warnings(s), "delete protection")
+		assert.Contains(t, s.Warnings(workers), "delete protection")
 	})
 }
 

@@ -82,7 +82,7 @@ func TestTheCatalogueIsFollowedAndOutlastsAFault(t *testing.T) {
 		e.Inject(ovirtsim.Faults{})
 		e.RemoveTemplate(ovirtsim.DefaultTemplate)
 		s.Pass(2 * time.Minute)
-		assert.Contains(t, warnings(s), "template")
+		assert.Contains(t, s.Warnings(workers), "template")
 	})
 }
 

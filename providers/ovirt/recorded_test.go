@@ -49,7 +49,7 @@ func TestTheRepliesOfARealEngine(t *testing.T) {
 		e.AddVM(ovirtsim.VM{ID: vmOff, Status: "down", Comment: ovirtsim.Mark(clusterName, workers, vmOff)})
 		s := e.serve()
 		assert.Equal(t, []string{"ovirt://" + vmOff, "ovirt://" + vmOn}, s.Running(workers))
-		assert.Equal(t, vmOff+" was stopped by someone else", warnings(s))
+		assert.Equal(t, vmOff+" was stopped by someone else", s.Warnings(workers))
 		assert.Equal(t, [2]int{0, 3}, s.Bounds()[workers])
 		assert.ErrorContains(t, s.Increase("elsewhere", 1), "template_cd1", "it is in another data center")
 		capacity := s.Template(workers).Status.Capacity

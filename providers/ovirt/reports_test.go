@@ -79,7 +79,7 @@ func TestAVolumeOutlivesItsVM(t *testing.T) {
 		require.NoError(t, s.Delete(workers, vms[0].ProviderID()))
 		s.Pass(time.Hour)
 		require.Len(t, e.VMs(), 1, "if detaching fails, the VM survives too")
-		assert.Contains(t, warnings(s), "snapshots")
+		assert.Contains(t, s.Warnings(workers), "snapshots")
 		assert.Zero(t, s.Target(workers))
 
 		e.Inject(ovirtsim.Faults{})
