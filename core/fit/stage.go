@@ -26,7 +26,7 @@ func (s *Scheduler) prepare(pod *corev1.Pod, nodes []fwk.NodeInfo, plugins ...fw
 		if status.IsSuccess() {
 			prepared.plugins = append(prepared.plugins, plugin)
 		} else if !status.IsSkip() {
-			return &stage{blanket: status}
+			return &stage{state: prepared.state, blanket: status}
 		}
 	}
 	return prepared

@@ -149,3 +149,22 @@ func TestALongRowGivesTheFirstNodeWithRoom(t *testing.T) {
 		}
 	})
 }
+
+// The API server once accepted such selectors, and their pods live on.
+func TestAPodWithAnUnreadableAffinityFitsNowhere(t *testing.T) {
+	scheduler, _ := schedulers(t)
+	repelling := func(app string) *fit.Pod {
+		return fit.NewPod(&corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "one", Labels: map[string]string{"app": "web"}},
+			Spec: corev1.PodSpec{Affinity: &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
+				{TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}},
+			}}}},
+		})
+	}
+	running, unreadable, node := repelling("web"), repelling("{{ app }}"), rapid.Custom(func(t *rapid.T) *corev1.Node { return drawNode(t, "node") }).Example(1)
+	node.Spec.Taints = nil
+	simulation := scheduler.Simulate([]*fit.Pod{running, unreadable})
+	row := rowOf(simulation.Add(node, []*fit.Pod{running}))
+	require.NotEmpty(t, unreadable.Kind.Unsimulated)
+	require.Nil(t, simulation.Probe(unreadable.Kind).First(row, new(0)))
+}
