@@ -161,31 +161,46 @@ func BenchmarkAWSSoldOut(b *testing.B) {
 	})
 }
 
-// BenchmarkAWSLoop makes the calls of one loop of the stock autoscaler, in series as it does.
+// loop makes the calls of one loop of the stock autoscaler, in series as it does.
+func (s awsScene) loop(nodes map[string][]*pb.ExternalGrpcNode) {
+	s.refresh()
+	groups, err := s.provider.NodeGroups(s.b.Context(), &pb.NodeGroupsRequest{})
+	require.NoError(s.b, err)
+	for _, group := range groups.GetNodeGroups() {
+		id := group.GetId()
+		for _, node := range nodes[id] {
+			s.lookUp(node, id)
+		}
+		size, err := s.provider.NodeGroupTargetSize(s.b.Context(), &pb.NodeGroupTargetSizeRequest{Id: id})
+		require.NoError(s.b, err)
+		require.Len(s.b, s.instances(id), int(size.GetTargetSize()))
+		s.template(id)
+	}
+}
+
+// cost is the mean of several runs, since one is only some dozen ticks of the CPU's clock.
+func (s awsScene) cost(name string, work func()) []figure {
+	const runs = 5
+	began, cpuBefore := time.Now(), cpuTime(s.b, s.provider.Process)
+	for range runs {
+		work()
+	}
+	return []figure{milliseconds(name, time.Since(began)/runs), milliseconds("  provider CPU", (cpuTime(s.b, s.provider.Process)-cpuBefore)/runs)}
+}
+
 func BenchmarkAWSLoop(b *testing.B) {
+	const calls = 2 + groupCount*(groupSize+3)
 	compareOnAWS(b, 3, func(s awsScene) []figure {
 		nodes := map[string][]*pb.ExternalGrpcNode{}
 		for i := range groupCount {
 			nodes[groupName(i)] = s.nodes(groupName(i))
 		}
-		began, cpuBefore := time.Now(), cpuTime(s.b, s.provider.Process)
-		s.refresh()
-		groups, err := s.provider.NodeGroups(s.b.Context(), &pb.NodeGroupsRequest{})
-		require.NoError(s.b, err)
-		for _, group := range groups.GetNodeGroups() {
-			id := group.GetId()
-			for _, node := range nodes[id] {
-				s.lookUp(node, id)
+		figures := append(s.cost("one loop of 5,302 calls", func() { s.loop(nodes) }), peakMemory(s.b, "  provider peak memory", s.provider.Process))
+		return append(figures, s.cost("the floor: as many calls for a constant", func() {
+			for range calls {
+				_, err := s.provider.GPULabel(s.b.Context(), &pb.GPULabelRequest{})
+				require.NoError(s.b, err)
 			}
-			size, err := s.provider.NodeGroupTargetSize(s.b.Context(), &pb.NodeGroupTargetSizeRequest{Id: id})
-			require.NoError(s.b, err)
-			require.Len(s.b, s.instances(id), int(size.GetTargetSize()))
-			s.template(id)
-		}
-		return []figure{
-			milliseconds("one loop of 5,302 calls", time.Since(began)),
-			milliseconds("  provider CPU", cpuTime(s.b, s.provider.Process)-cpuBefore),
-			peakMemory(s.b, "  provider peak memory", s.provider.Process),
-		}
+		})...)
 	})
 }
