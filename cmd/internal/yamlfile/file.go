@@ -66,8 +66,11 @@ func Documents(text []byte) (all []Raw, err error) {
 
 var falseSpace = regexp.MustCompile(`(?m)^ *[\t\x{a0}]|[:-]\x{a0}`)
 
-// withHint names the causes of a syntax error that an editor does not show.
+// withHint names the causes of a syntax error that come of pasting, or that an editor does not show.
 func withHint(err error, text []byte) error {
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")) {
+		return fmt.Errorf("%w; remove the lines of backticks that Markdown puts around the text", err)
+	}
 	at := falseSpace.FindIndex(text)
 	if at == nil {
 		return err

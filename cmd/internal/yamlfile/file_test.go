@@ -56,6 +56,7 @@ func TestDecodeNamesTheLineAndField(t *testing.T) {
 		"name: a\n---\nname: b":             "line 3: a second document",
 		"items:\n\t- name: a":               "line 2 has a tab",
 		"name:\u00a0a\ncount: 1":            "line 1 has a tab or a no-break space",
+		"```yaml\nname: a\n```":             "remove the lines of backticks",
 		"# nothing":                         "the file is empty",
 		"&self {<<: *self}":                 "nested more than 16 deep",
 	} {
