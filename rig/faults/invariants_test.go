@@ -78,6 +78,7 @@ func (w *world) joined(g *group, node *corev1.Node) {
 			w.tally["machines that joined after they were given up"]++
 			w.givenUp[id], w.joinedLate[node.Name] = 0, time.Now()
 			g.meddled++
+			g.cameBackAt = time.Now()
 		}
 	}
 }
@@ -148,6 +149,11 @@ func (w *world) checkSize(g *group) (grew bool) {
 	g.wentUp += g.size - before
 	w.tally["machines ordered"] += g.size - before
 	w.must(g.wentUp <= g.askedUp+g.meddled, "applied twice: %s has grown by %d, and %d was asked", g.name, g.wentUp, g.askedUp)
+	// A machine that is kept after all is no order, even in a group that is above a maximum lowered since.
+	if g.size == before+1 && time.Since(g.cameBackAt) <= tooLate {
+		g.cameBackAt = time.Time{}
+		return false
+	}
 	w.must(g.size <= g.max.held+g.meddled, "bound passed: %s has grown to %d under a maximum of %d", g.name, g.size, g.max.held)
 	return true
 }

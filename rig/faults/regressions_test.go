@@ -14,6 +14,7 @@ func TestSeedsThatFoundFaults(t *testing.T) {
 		"the watch of Nodes recovers before that of volumes":       4026,
 		"an attempt to set the count lands after its retry":        7598,
 		"a host that is off has a Node, and a VM never joins":      10885,
+		"a VM that was given up joins a group above its maximum":   5412,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := scenarios.Example(seed)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"strings"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -56,6 +57,8 @@ type group struct {
 	size, meddled int
 	// These are sums since the start: what the core asked for, and how the size went.
 	askedUp, askedDown, wentUp, wentDown int
+	// cameBackAt is when a machine that was given up last joined.
+	cameBackAt time.Time
 }
 
 // fleetRecord is the part of that stored format which bears on a group's size.
