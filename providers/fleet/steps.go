@@ -69,8 +69,11 @@ func (a *Adapter) undrained(m *machine) bool {
 	if m.node == nil || !providers.Ready(m.node) || doomed(m.node) || m.Phase != On && m.Phase != Unknown {
 		return false
 	}
-	heldUp := m.stored.UsedAt != 0 && m.stored.age() > a.pace.Timeouts.shutdown()+drainLife
-	return m.stored.Nodeless || heldUp && !cordoned(m.node)
+	return m.stored.Nodeless || a.heldUp(m) && !cordoned(m.node)
+}
+
+func (a *Adapter) heldUp(m *machine) bool {
+	return m.stored.UsedAt != 0 && m.stored.age() > a.pace.Timeouts.shutdown()+drainLife
 }
 
 // reprieve calls off the removal of a machine that may be running pods.
@@ -94,10 +97,12 @@ func (a *Adapter) bury(ctx context.Context, r *reading, m machine) error {
 	if gone, err := a.fleet.Gone(ctx, r.Name, m.ID); err != nil || !gone {
 		return err
 	}
+	// A host that joined after it was given up is kept, but may have begun to shut down by then.
+	removed := m.goal == Stopping || r.Reusable && m.stored.Nodeless && !a.heldUp(&m)
 	// A host that someone else powered off will be back, and keeps its Node.
-	if m.node != nil && (m.goal == Stopping || !r.Reusable || m.abandoned()) {
+	if m.node != nil && (removed || !r.Reusable || m.abandoned()) {
 		// Infrastructure also says "not found" of what our user may no longer see.
-		if m.goal != Stopping && providers.Ready(m.node) {
+		if !removed && providers.Ready(m.node) {
 			return fmt.Errorf("it cannot be found, but its Node %s is Ready", m.node.Name)
 		}
 		if err := a.cluster.DeleteNode(ctx, m.node); err != nil {
