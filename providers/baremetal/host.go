@@ -39,6 +39,8 @@ type status struct {
 	phase    fleet.Phase
 	uuid     string
 	hardware hardware
+	// at is set when it is recorded.
+	at time.Time
 }
 
 // host is a configured host, and the last that was heard of it.
@@ -51,10 +53,9 @@ type host struct {
 
 	mu sync.Mutex
 	// heard has the phase Unknown while err is set, and keeps the rest.
-	heard   status
-	err     error
-	heardAt time.Time
-	probe   *probe
+	heard status
+	err   error
+	probe *probe
 }
 
 // converse reads the host afresh, and then lets act send commands.
@@ -94,8 +95,8 @@ func (h *host) record(now status, err error) {
 	if !now.hardware.sized() && h.heard.hardware.sized() || err != nil {
 		now.hardware = h.heard.hardware
 	}
-	now.uuid = cmp.Or(now.uuid, h.heard.uuid)
-	h.heard, h.err, h.heardAt = now, err, time.Now()
+	now.uuid, now.at = cmp.Or(now.uuid, h.heard.uuid), time.Now()
+	h.heard, h.err = now, err
 }
 
 func (h *host) last() (heard status, probing bool, err error) {

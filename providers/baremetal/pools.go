@@ -65,7 +65,7 @@ func (g *group) pool() fleet.Pool {
 	for _, h := range g.hosts {
 		heard, probing, err := h.last()
 		pool.Members = append(pool.Members, fleet.Member{
-			ID: h.id(), Phase: heard.phase, Shape: heard.hardware.shape(), Maintenance: h.Maintenance,
+			ID: h.id(), Phase: heard.phase, ReadAt: heard.at, Shape: heard.hardware.shape(), Maintenance: h.Maintenance,
 			ProviderID: h.ProviderID, NodeName: h.nodeName(), UUID: heard.uuid,
 		})
 		switch {

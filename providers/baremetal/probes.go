@@ -31,7 +31,7 @@ func (r *racks) refresh(h *host, busy bool) *probe {
 	} else if h.heard.phase != fleet.Unknown {
 		patience = idlePatience
 	}
-	if h.probe != nil || time.Since(h.heardAt) < life || r.background.Err() != nil {
+	if h.probe != nil || time.Since(h.heard.at) < life || r.background.Err() != nil {
 		return h.probe
 	}
 	p := &probe{time.Now().Add(patience), make(chan struct{})}

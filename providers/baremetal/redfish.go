@@ -57,7 +57,7 @@ func (s *redfishSession) read() (status, error) {
 	if err != nil {
 		return status{}, err
 	}
-	return status{phase, s.system.UUID, s.hardware()}, nil
+	return status{phase: phase, uuid: s.system.UUID, hardware: s.hardware()}, nil
 }
 
 func (s *redfishSession) readPower() (fleet.Phase, error) {

@@ -51,6 +51,8 @@ type Pool struct {
 type Member struct {
 	ID    string
 	Phase Phase
+	// ReadAt is when the phase was read, if that may be long before the listing.
+	ReadAt time.Time
 	// Goal is the mark on the machine, where the infrastructure has a place for one.
 	// Start is called until the machine is On and no longer marked Starting.
 	Goal Goal

@@ -77,6 +77,8 @@ func (r *reading) add(member Member, stored entry) {
 		m.goal = Stopping
 	case m.goal == "" && !r.Reusable:
 		m.goal = Running
+	case !m.ReadAt.IsZero() && m.ReadAt.Unix() < stored.UsedAt:
+		// Another instance has chosen it since, so an On is from its last use.
 	case m.goal == Starting && m.Phase == On && member.Goal == "" && (stored.Claimed || !r.Reusable):
 		m.goal = Running
 	}

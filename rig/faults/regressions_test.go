@@ -10,11 +10,12 @@ import (
 // These take the moves as they are now.
 func TestSeedsThatFoundFaults(t *testing.T) {
 	for name, seed := range map[string]int{
-		"a doubt is settled while the server keeps its group back": 9333,
-		"the watch of Nodes recovers before that of volumes":       4026,
-		"an attempt to set the count lands after its retry":        7598,
-		"a host that is off has a Node, and a VM never joins":      10885,
-		"a VM that was given up joins a group above its maximum":   5412,
+		"a doubt is settled while the server keeps its group back":        9333,
+		"the watch of Nodes recovers before that of volumes":              4026,
+		"an attempt to set the count lands after its retry":               7598,
+		"a host that is off has a Node, and a VM never joins":             10885,
+		"a VM that was given up joins a group above its maximum":          5412,
+		"a kept host goes on shutting down; a standby has an old reading": 6522,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := scenarios.Example(seed)
