@@ -25,6 +25,7 @@ type countedCluster struct {
 
 func (c *countedCluster) Save(ctx context.Context, key string, record providers.Record) error {
 	c.saves.Add(1)
+	time.Sleep(10 * time.Millisecond) // were it instant, what shares a write would depend on the order of goroutines
 	return c.Cluster.Save(ctx, key, record)
 }
 
@@ -50,7 +51,7 @@ func TestEmptyingALargerPoolTakesNoMoreWrites(t *testing.T) {
 			p.settle()
 			time.Sleep(time.Minute)
 			assert.Empty(t, p.read().Machines)
-			// There are 11 beats. The first change of each may have a write to itself, and on several cores so may a few more.
+			// There are 11 beats. The first change of each may have a write to itself.
 			assert.Less(t, cluster.saves.Load(), int32(60))
 		})
 	}
