@@ -65,7 +65,7 @@ func (n *neighbours) prepare() {
 	}
 	scheduler := n.simulation.scheduler
 	scheduler.lister.related = shown
-	n.stage = scheduler.prepare(n.role.pod, shown, scheduler.affinity)
+	n.stage = scheduler.prepare(n.role.kind.info.Pod, shown, scheduler.affinity)
 }
 
 // count hears that a class has gained its first pod of a role, or lost its last.
@@ -83,5 +83,5 @@ func (n *neighbours) tell(other *role, node *sketch, delta int) {
 	if delta < 0 {
 		change = scheduler.affinity.RemovePod
 	}
-	change(scheduler.ctx, n.stage.state, n.role.pod, other.kind.info, node)
+	change(scheduler.ctx, n.stage.state, n.role.kind.info.Pod, other.kind.info, node)
 }

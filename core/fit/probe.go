@@ -41,7 +41,7 @@ func (s *Simulation) prepare(r *role) {
 	}
 	r.static = s.gates[r.kind.choice]
 	for i, counted := range r.kind.counted {
-		r.spreads = append(r.spreads, s.spread(r, r.pod.Spec.TopologySpreadConstraints[i], counted))
+		r.spreads = append(r.spreads, s.spread(r, r.kind.info.Pod.Spec.TopologySpreadConstraints[i], counted))
 	}
 	if len(r.related)+len(r.kind.sought) > 0 {
 		r.neighbours = s.neighbours(r)

@@ -4,16 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-
-	corev1 "k8s.io/api/core/v1"
 )
 
 // role is the pods that ask the same of Nodes and of other pods, and that no selector
 // in the simulation tells apart. The pods of a StatefulSet are many kinds but one role.
 type role struct {
-	// kind and pod stand for all of them.
+	// kind stands for all of them.
 	kind *Kind
-	pod  *corev1.Pod
 	// places are where its pods are, on Nodes that are removed too, oldest first.
 	places []place
 	// related are the roles that the affinity plugin may count for this one.
@@ -58,7 +55,7 @@ func (s *Simulation) cast(present []*Kind) {
 		own := visibleLabels(kind.info.Pod.Labels, mentioned)
 		id := identity{kind.manner, fmt.Sprintf("%#v", own)}
 		if known[id] == nil {
-			known[id] = &role{kind: kind, pod: kind.info.Pod, related: map[*role]bool{}}
+			known[id] = &role{kind: kind, related: map[*role]bool{}}
 			s.index.add(known[id], own)
 		}
 		s.roles[kind] = known[id]

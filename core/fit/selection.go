@@ -74,7 +74,7 @@ type address struct {
 }
 
 func (index roleIndex) add(r *role, own []label) {
-	for _, namespace := range slices.Compact([]string{r.pod.Namespace, metav1.NamespaceAll}) {
+	for _, namespace := range slices.Compact([]string{r.kind.info.Pod.Namespace, metav1.NamespaceAll}) {
 		for _, l := range append(own, label{}) {
 			index[address{namespace, l}] = append(index[address{namespace, l}], r)
 		}
@@ -105,7 +105,7 @@ func (index roleIndex) selected(s selection) (roles []*role) {
 			}
 		}
 		for _, r := range slices.Concat(fewest...) {
-			if s.selector.Matches(labels.Set(r.pod.Labels)) {
+			if s.selector.Matches(labels.Set(r.kind.info.Pod.Labels)) {
 				roles = append(roles, r)
 			}
 		}

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"github.com/outrigger-autoscaler/outrigger/internal/overlay"
 )
 
 // Simulation is a cluster on which changes can be tried and taken back.
@@ -107,7 +109,7 @@ func (s *Simulation) count(r *role, at place, delta int) {
 	spec := &at.pod.Kind.info.Pod.Spec
 	for i := range spec.Volumes {
 		if claim := spec.Volumes[i].PersistentVolumeClaim; claim != nil {
-			s.claims[framework.GetNamespacedName(r.pod.Namespace, claim.ClaimName)] += delta
+			s.claims[framework.GetNamespacedName(at.pod.Namespace, claim.ClaimName)] += delta
 		}
 	}
 }
@@ -159,9 +161,8 @@ func (s *Simulation) Template(object *corev1.Node, daemons []*Pod, like string) 
 // rename takes a name with an underscore, which no real Node's has.
 func (s *Simulation) rename(object *corev1.Node, name, like string) *corev1.Node {
 	renamed := *object
-	renamed.Name, renamed.Labels = name, make(map[string]string, len(object.Labels)+1)
-	maps.Copy(renamed.Labels, object.Labels)
-	renamed.Labels[corev1.LabelHostname], s.alike[name] = name, like
+	renamed.Name, renamed.Labels = name, overlay.Map(object.Labels, map[string]string{corev1.LabelHostname: name})
+	s.alike[name] = like
 	return &renamed
 }
 

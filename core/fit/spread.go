@@ -31,7 +31,7 @@ func (s *Simulation) spread(r *role, constraint corev1.TopologySpreadConstraint,
 		territory: s.territory(r.kind, constraint), pods: map[domain]int{},
 		lead: int(constraint.MaxSkew), minDomains: int(ptr.Deref(constraint.MinDomains, 1)),
 	}
-	if counted.selector.Matches(labels.Set(r.pod.Labels)) {
+	if counted.selector.Matches(labels.Set(r.kind.info.Pod.Labels)) {
 		made.lead--
 	}
 	if counted.selector.Empty() {
